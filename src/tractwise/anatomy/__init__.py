@@ -1,0 +1,1 @@
+"""The tube model, tract lengths from formants, and formant choice under one speaker."""

@@ -1,0 +1,1 @@
+"""Phone models: the HMnet, its training, alignment and recognition."""

@@ -1,0 +1,1 @@
+"""Statistics, Gaussians, distances, clustering and the speaker space."""

@@ -1,0 +1,1 @@
+"""Classifying tokens that share a speaker."""
