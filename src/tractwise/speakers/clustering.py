@@ -1,0 +1,150 @@
+"""Groups of speakers: Naito's splitting and tree (§2.1, 2.2, 2.4), and Niyogi's k-means and linkage (§3.7)."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tractwise.speakers.distances import Distance
+
+CANDIDATES = 200  # a larger cluster tries only a sample of this many members as centres, so time and memory are linear
+ROOT = -1
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """Node n holds the speakers `members[n]` and is a part of node `parent[n]`, which comes before it, or of ROOT.
+
+    A plain clustering is a tree of one level.
+    """
+
+    parent: np.ndarray
+    members: Sequence[np.ndarray]
+
+    @classmethod
+    def flat(cls, labels: np.ndarray) -> Self:
+        """One node for each distinct label [speaker], in the labels' order."""
+        members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+        return cls(np.full(len(members), ROOT), members)
+
+    def __len__(self) -> int:
+        return len(self.parent)
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each speaker's deepest node."""
+        labels = np.empty(max(members.max() for members in self.members) + 1, int)
+        for node, members in enumerate(self.members):
+            labels[members] = node
+        return labels
+
+    @property
+    def paths(self) -> list[str]:
+        """A name for each node of a tree: "BC" is the third part of the second part of all speakers."""
+        paths, parts = {ROOT: ""}, np.zeros(len(self) + 1, int)
+        for node, parent in enumerate(self.parent):
+            paths[node] = paths[parent] + chr(ord("A") + parts[parent])
+            parts[parent] += 1
+        return list(paths.values())[1:]
+
+
+def descend(parent: np.ndarray, score: Callable[[np.ndarray], np.ndarray]) -> int:
+    """Follow the best-scoring child from the root to a leaf, and return the best node on the way (Naito §2.4)."""
+    node, path = ROOT, {}
+    while len(children := np.flatnonzero(parent == node)):
+        scores = score(children)
+        node = int(children[np.argmax(scores)])
+        path[node] = np.max(scores)
+    return max(path, key=path.__getitem__)
+
+
+def split(distance: Distance, speakers: int, count: int | None = None, *, threshold: float = 0.0) -> np.ndarray:
+    """Labels [speaker] by Naito's plain clustering: keep halving the cluster with the largest sum of distances.
+
+    It stops at `count` clusters, and leaves whole any cluster whose mean distance to its centre is within
+    `threshold`. Clusters are numbered in the order of their centre speakers.
+    """
+    parts = _split(distance, np.arange(speakers), count or speakers, threshold)
+    return Clusters(np.full(len(parts), ROOT), parts).labels
+
+
+def tree(distance: Distance, speakers: int, branches: int = 5) -> Clusters:
+    """Naito's tree: split into `branches` clusters, and so again each cluster with at least that many speakers."""
+    members = _split(distance, np.arange(speakers), branches, 0.0)
+    parent = [ROOT] * len(members)
+    for node, group in enumerate(members):  # the list grows as it is read
+        if len(group) >= branches and len(parts := _split(distance, group, branches, 0.0)) > 1:
+            members += parts
+            parent += [node] * len(parts)
+    return Clusters(np.array(parent), members)
+
+
+def kmeans(vectors: np.ndarray, count: int, seed: int = 0) -> np.ndarray:
+    """Labels [speaker], from 0 without gaps, by k-means from randomly chosen speakers (Niyogi §3.7.2)."""
+    vectors = vectors - vectors.mean(0)
+    centres, labels = np.random.default_rng(seed).permutation(vectors)[:count], np.full(len(vectors), -1)
+    for _ in range(300):
+        nearest = ((centres**2).sum(1) - 2 * vectors @ centres.T).argmin(1)
+        if (nearest == labels).all():
+            break
+        used, labels = np.unique(nearest, return_inverse=True)
+        member = labels == np.arange(len(used))[:, None]
+        centres = member @ vectors / member.sum(1, keepdims=True)
+    return labels
+
+
+def complete_linkage(vectors: np.ndarray, count: int) -> np.ndarray:
+    """Labels [speaker], by joining the two clusters whose farthest members are nearest (Niyogi §3.7.2)."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    if len(vectors) == 1:
+        return np.zeros(1, int)
+    return fcluster(linkage(vectors, "complete"), count, "maxclust") - 1
+
+
+def mutual_information(first: np.ndarray, second: np.ndarray) -> float:
+    """The bits that one grouping of speakers tells about another (Niyogi Eqs. 3.6-3.8)."""
+    rows, columns = (np.unique(labels, return_inverse=True)[1] for labels in (first, second))
+    return max(0.0, _entropy(rows) + _entropy(columns) - _entropy(rows * len(columns) + columns))
+
+
+def _entropy(labels: np.ndarray) -> float:
+    p = np.unique(labels, return_counts=True)[1] / len(labels)
+    return float(-p @ np.log2(p))
+
+
+class _Cluster(NamedTuple):
+    total: float  # the sum of distances to the centre
+    centre: int
+    members: np.ndarray
+
+
+def _split(distance: Distance, members: np.ndarray, count: int, threshold: float) -> list[np.ndarray]:
+    total = distance(_candidates(members), members).sum(1).min() if threshold else np.inf
+    clusters = [_Cluster(total, members[0], members)]
+    while len(clusters) < count:
+        wide = [i for i, c in enumerate(clusters) if len(c.members) > 1 and c.total > threshold * len(c.members)]
+        if not wide:
+            break
+        clusters += _halve(distance, clusters.pop(max(wide, key=lambda i: clusters[i].total)).members)
+    return [cluster.members for cluster in sorted(clusters, key=lambda cluster: cluster.centre)]
+
+
+def _halve(distance: Distance, members: np.ndarray) -> list[_Cluster]:
+    """Try every pair of candidates as centres, each member joining the nearer, and keep the lowest total."""
+    candidates = _candidates(members)
+    table = distance(candidates, members).astype(np.float32)
+    totals = np.full((len(table), len(table)), np.inf)
+    for a in range(len(table) - 1):
+        totals[a, a + 1 :] = np.minimum(table[a], table[a + 1 :]).sum(1)
+    pair = np.array(divmod(totals.argmin(), len(table)))
+    side = table[pair].argmin(0)
+    halves = [_Cluster(table[c, side == i].sum(), candidates[c], members[side == i]) for i, c in enumerate(pair)]
+    return [half for half in halves if len(half.members)]  # one only, if all the members are alike
+
+
+def _candidates(members: np.ndarray) -> np.ndarray:
+    if len(members) <= CANDIDATES:
+        return members
+    return np.sort(np.random.default_rng(0).choice(members, CANDIDATES, replace=False))
