@@ -1,34 +1,143 @@
-"""The one map that all work over utterances and speakers goes through."""
+"""The one map that all work over utterances and speakers goes through: threads here, or Dask on many machines."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import TypeVar
+import os
+import pickle
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from contextvars import ContextVar, copy_context
+from functools import lru_cache
+from typing import Any, TypeVar
 
-import joblib
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
+
+from tractwise.errors import TractwiseError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_count: ContextVar[int] = ContextVar("count", default=-1)
+LOOK_AHEAD = 4  # tasks per worker that may be under way or waiting to be collected
+
+_count: ContextVar[int | None] = ContextVar("count", default=None)
+_client: ContextVar[Any] = ContextVar("client", default=None)
+_nested: ContextVar[bool] = ContextVar("nested", default=False)
 
 
 @contextmanager
-def workers(count: int | None = None) -> Iterator[None]:
-    """Run the calls inside this block on `count` threads (default: one per core)."""
-    token = _count.set(count or -1)
-    try:
+def workers(count: int | None = None, *, scheduler: str | None = None) -> Iterator[None]:
+    """Run the calls inside this block on `count` threads (default: one per core), or on a Dask cluster.
+
+    The cluster's machines need the same version of tractwise, and the audio at the same paths.
+    """
+    if count is not None and not 1 <= count <= 1024:
+        raise TractwiseError(f"--workers is {count}. Give a number from 1 to 1024.")
+    with ExitStack() as stack:
+        stack.callback(_count.reset, _count.set(count))
+        stack.callback(_client.reset, _client.set(stack.enter_context(_connect(scheduler)) if scheduler else None))
         yield
-    finally:
-        _count.reset(token)
 
 
 def parallel_map(function: Callable[[Item], Result], items: Sequence[Item], description: str = "") -> Iterator[Result]:
     """Yield `function(item)` in the order of `items`, so that sums do not depend on the number of workers.
 
-    `function` and the items must pickle, as they may travel to other machines. `description` labels the progress bar.
+    Only a few results are held at a time. `function` and the items must pickle, as they may travel to other machines.
+    `description` labels the progress bar. A map inside a map runs in its caller's thread.
     """
-    with threadpool_limits(1):
-        run = joblib.Parallel(_count.get(), prefer="threads", return_as="generator")
-        yield from run(joblib.delayed(function)(item) for item in items)
+    if _nested.get():
+        yield from map(function, items)
+        return
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    count = min(_count.get() or cores, len(items))
+    if _client.get():
+        results = _on_cluster(_client.get(), function, items)
+    elif count > 1:
+        results = _on_threads(count, function, items)
+    else:
+        results = (copy_context().run(_call, function, item) for item in items)
+    with _one_blas_thread(), closing(results):
+        yield from _with_progress(results, len(items), description) if description and sys.stderr.isatty() else results
+
+
+def _call(function: Callable[[Item], Result], item: Item) -> Result:
+    _nested.set(True)
+    return function(item)
+
+
+def _in_order(submit: Callable[[Item], Any], items: Sequence[Item], ahead: int) -> Generator[Any, None, None]:
+    pending: deque[Any] = deque()
+    try:
+        for item in items:
+            pending.append(submit(item))
+            if len(pending) >= ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def _on_threads(count: int, function: Callable[[Item], Result], items: Sequence[Item]) -> Generator[Result, None, None]:
+    pool = ThreadPoolExecutor(count)
+    try:
+        yield from _in_order(
+            lambda item: pool.submit(copy_context().run, _call, function, item), items, LOOK_AHEAD * count
+        )
+    finally:
+        pool.shutdown(wait=False)
+
+
+def _on_cluster(
+    client: Any, function: Callable[[Item], Result], items: Sequence[Item]
+) -> Generator[Result, None, None]:
+    import cloudpickle
+
+    # The function, with any model in it, travels once. As a task's result it outlives the worker that holds it.
+    shared = client.submit(cloudpickle.loads, cloudpickle.dumps(function), pure=False)
+    ahead = LOOK_AHEAD * max(sum(client.nthreads().values()), 1)
+    yield from _in_order(lambda item: client.submit(_remote, shared, cloudpickle.dumps(item), pure=False), items, ahead)
+
+
+def _remote(function: Callable[[Any], Result], item: bytes) -> Result:
+    _one_blas_thread()
+    return copy_context().run(_call, function, pickle.loads(item))
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise TractwiseError("--scheduler needs Dask. Install it with: pip install 'tractwise[dask]'") from error
+    try:
+        return Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise TractwiseError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from error
+
+
+def _one_blas_thread() -> Any:
+    return _blas(len(sys.modules)).limit(limits=1)
+
+
+@lru_cache(maxsize=1)
+def _blas(modules: int) -> ThreadpoolController:
+    """Looking for BLAS libraries takes milliseconds, so it is done again only after an import."""
+    return ThreadpoolController()
+
+
+def _with_progress(results: Iterator[Result], total: int, description: str) -> Iterator[Result]:
+    """Show a bar once the work has taken half a second."""
+    start = time.monotonic()
+    for done, result in enumerate(results, 1):
+        yield result
+        if time.monotonic() - start > 0.5 and done < total:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+                task = bar.add_task(description.replace("[", r"\["), total=total, completed=done)
+                for result in results:
+                    bar.advance(task)
+                    yield result

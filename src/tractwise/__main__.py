@@ -1,0 +1,5 @@
+"""`python -m tractwise`."""
+
+from tractwise.cli.main import main
+
+main()

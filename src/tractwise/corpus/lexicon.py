@@ -1,0 +1,144 @@
+"""Pronunciations: a user's lexicon, the bundled CMUdict, and the spellings under which a word is looked up."""
+
+import gzip
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from itertools import islice, product
+from pathlib import Path
+from typing import Any
+
+from tractwise.corpus.numerals import readings
+from tractwise.corpus.text import nfc, read_lines, strip_punctuation
+from tractwise.errors import TractwiseError
+
+Pronunciation = tuple[str, ...]
+
+MAX_VARIANTS = 8  # of a word put together from parts
+MAX_WORD_LENGTH = 200
+_TYPOGRAPHY = str.maketrans("’‘ʼ`´‐‑–—", "'''''----", "\u00ad\u200c\u200d\u200e\u200f\u2060")
+_CMU_VOWELS = "AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW"
+_CMU_CONSONANTS = "B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH"
+
+
+@dataclass
+class Lexicon:
+    """Words and their pronunciations. With `cmudict`, words that `entries` lacks are looked up in CMUdict."""
+
+    entries: dict[str, list[Pronunciation]] = field(default_factory=dict)
+    cmudict: bool = False
+
+    def pronunciations(self, word: str) -> list[Pronunciation]:
+        """The ways to say `word`: by its exact spelling, a plainer one, or its parts. Empty if it is unknown."""
+        if len(word) > MAX_WORD_LENGTH:
+            return []
+        word = nfc(word)
+        plain = _plain(word)
+        if found := self.entries.get(word) or self._listed(plain):
+            return found
+        if plain[:1] in ("[", "{", "<"):  # a note such as [laughs] is not the word "laughs"
+            return []
+        bare = strip_punctuation(plain)
+        spellings = (strip_punctuation(plain, keep="'"), bare)
+        if found := self.entries.get(strip_punctuation(word)) or next(filter(None, map(self._listed, spellings)), []):
+            return found
+        if self._is_english:
+            if spoken := [p for words in readings(strip_punctuation(plain, keep="%&")) for p in self._joined(words)]:
+                return list(dict.fromkeys(spoken))[:MAX_VARIANTS]
+            if found := self._listed(re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", bare))):
+                return found
+        parts = [part for part in re.split(r"[-_/…]|\.{2,}|(?<!\d)[,;]", bare) if strip_punctuation(part)]
+        return (self._listed("".join(parts)) or self._joined(parts)) if len(parts) > 1 else []
+
+    def words(self) -> list[str]:
+        """Every word, once."""
+        bundled = (line.partition("\t")[0] for line in _cmudict()) if self.cmudict else ()
+        return list(dict.fromkeys([*self.entries, *bundled]))
+
+    def phones(self) -> list[str]:
+        """Every phone, sorted, with its stress digit if it has one."""
+        phones = {phone for variants in self.entries.values() for variant in variants for phone in variant}
+        if self.cmudict:
+            phones |= {*_CMU_CONSONANTS.split(), *(vowel + digit for vowel in _CMU_VOWELS.split() for digit in "012")}
+        return sorted(phones)
+
+    def __or__(self, other: "Lexicon") -> "Lexicon":
+        """Both lexicons. As with dicts, a word that `other` lists gets its pronunciations from `other` alone."""
+        kept = {word: variants for word, variants in self.entries.items() if _plain(word) not in other._by_plain}
+        return Lexicon(kept | other.entries, self.cmudict or other.cmudict)
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain data for a model file. CMUdict is named, not copied."""
+        entries = {word: [" ".join(variant) for variant in variants] for word, variants in self.entries.items()}
+        return {"entries": entries, "cmudict": self.cmudict}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Lexicon":
+        """The inverse of `to_json`."""
+        entries = {word: [tuple(text.split()) for text in texts] for word, texts in data["entries"].items()}
+        return cls(entries, data["cmudict"])
+
+    def _listed(self, plain: str) -> list[Pronunciation]:
+        return self._by_plain.get(plain) or (list(dict.fromkeys(_search_cmudict(plain))) if self.cmudict else [])
+
+    def _joined(self, words: list[str]) -> list[Pronunciation]:
+        return [sum(parts, ()) for parts in islice(product(*map(self.pronunciations, words)), MAX_VARIANTS)]
+
+    @cached_property
+    def _by_plain(self) -> dict[str, list[Pronunciation]]:
+        index: dict[str, list[Pronunciation]] = {}
+        for word, variants in self.entries.items():
+            known = index.setdefault(_plain(word), [])
+            known += [variant for variant in variants if variant not in known]
+        return index
+
+    @cached_property
+    def _is_english(self) -> bool:
+        return all(self._listed(word) for word in ("two", "three"))
+
+
+def english() -> Lexicon:
+    """The CMU Pronouncing Dictionary of American English, in ARPAbet with stress digits."""
+    return Lexicon(cmudict=True)
+
+
+def read_lexicon(path: str | Path | Lexicon) -> Lexicon:
+    """Read a line per pronunciation: the word, any probabilities, then phones, as Kaldi, MFA and CMUdict write it."""
+    if isinstance(path, Lexicon):
+        return path
+    entries: dict[str, list[Pronunciation]] = {}
+    for number, line in read_lines(path):
+        if line.startswith((";;;", "# ", "##")):
+            continue
+        word, *fields = re.sub(r"\s#\s+[a-z]{3}.*", "", line).split()
+        phones = tuple(item for item in fields if not re.fullmatch(r"\d*[.,]\d+(e-?\d+)?|\d+e-\d+|\[.+\]", item))
+        if not phones:
+            raise TractwiseError(
+                f"{path}, line {number}: {word!r} has no phones. Write the word, then its phones, spaced out."
+            )
+        variants = entries.setdefault(re.sub(r"(?<=.)\(\d+\)$", "", word), [])
+        if phones not in variants:
+            variants.append(phones)
+    if not entries:
+        raise TractwiseError(f"{path} holds no pronunciations. Write a word and its phones on each line.")
+    return Lexicon(entries)
+
+
+def _plain(word: str) -> str:
+    return word.translate(_TYPOGRAPHY).casefold()
+
+
+@cache
+def _cmudict() -> list[str]:
+    return gzip.decompress((Path(__file__).parent / "cmudict" / "cmudict.tsv.gz").read_bytes()).decode().splitlines()
+
+
+def _search_cmudict(word: str) -> Iterator[Pronunciation]:
+    lines, key = _cmudict(), word + "\t"
+    for index in range(bisect_left(lines, key), len(lines)):
+        if not lines[index].startswith(key):
+            return
+        yield tuple(lines[index][len(key) :].split())

@@ -1,0 +1,60 @@
+"""Text files, and the words in them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from tractwise.errors import TractwiseError
+
+MAX_TEXT_BYTES = 2**30
+
+
+def read_text(path: str | Path) -> str:
+    """The text of a UTF-8, UTF-16 or Windows-1252 file, composed (NFC), with `\\n` for every line end."""
+    if Path(path).stat().st_size > MAX_TEXT_BYTES:
+        raise TractwiseError(f"{path} is larger than the 1 GiB limit for a text file. Split it.", "too large")
+    try:
+        text = _decode(Path(path).read_bytes())
+    except UnicodeError:
+        text = "\0"
+    if re.search(r"[\x00-\x08\x0e-\x19]", text):
+        raise TractwiseError(f"{path} is not text that can be decoded. Save it as plain UTF-8 text.", "unreadable text")
+    return nfc(text).replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+
+
+def _decode(data: bytes) -> str:
+    if data.isascii():  # spares most runs the import
+        return data.decode()
+    import ftfy
+
+    return ftfy.guess_bytes(data)[0]
+
+
+def read_lines(path: str | Path) -> Iterator[tuple[int, str]]:
+    """The lines that hold something, trimmed, with their numbers."""
+    return ((number, text) for number, line in enumerate(read_text(path).split("\n"), 1) if (text := line.strip()))
+
+
+def nfc(text: str) -> str:
+    """One spelling for each accented letter. NFKC would also turn `tʰ` into `th`."""
+    return unicodedata.normalize("NFC", text)
+
+
+def split_words(text: str) -> tuple[str, ...]:
+    """A transcript's words as spelt. A note in brackets is one word, and a lone dash or quotation mark is none."""
+    tokens = re.findall(r"\[[^\[\]\n]{1,80}\]\S*|\{[^{}\n]{1,80}\}\S*|<[^<>\n]{1,80}>\S*|[^\s\u200b]+", text)
+    return tuple(token for token in tokens if token in ("&", "%", "@") or strip_punctuation(token))
+
+
+def strip_punctuation(word: str, keep: str = "") -> str:
+    """`word` without the punctuation and invisible marks at its ends, except for those in `keep`."""
+    if word.isalnum():
+        return word
+    return word.strip("".join(c for c in word if unicodedata.category(c).startswith(("P", "Cf")) and c not in keep))
+
+
+def listing(names: Iterable[object], limit: int = 12) -> str:
+    """The first few of `names`, for a message."""
+    shown = [str(name) for name in names]
+    return ", ".join(shown[:limit]) + (f" and {len(shown) - limit} more" if len(shown) > limit else "")

@@ -1,0 +1,122 @@
+"""Praat's TextGrid text files.
+
+Praat reads one as a stream of numbers and quoted strings and skips all else, so long and short layouts are alike.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from tractwise.corpus.records import Interval
+from tractwise.corpus.text import read_text
+from tractwise.errors import TractwiseError
+
+_TOKEN = re.compile(r'"([^"]*(?:""[^"]*)*)"|(?<![^\s=])([-+]?\.?\d[^\s"!]*)|![^\n]*|\[[^\]\n"]*\]')
+
+
+class Tier(NamedTuple):
+    """A named row of intervals, or of points, each of which starts and ends at the same time."""
+
+    name: str
+    intervals: list[Interval]
+    points: bool = False
+
+
+def read_textgrid(path: str | Path) -> list[Tier]:
+    """The tiers of a long, short or chronological TextGrid, in order, with their blank intervals."""
+    text = read_text(path)
+    tokens = (match for match in _TOKEN.finditer(text) if match.lastindex)
+
+    def take(group: int) -> str:
+        match = next(tokens, None)
+        if match is None:
+            raise TractwiseError(f"{path} is cut short, or is not a TextGrid. Save it again.", "bad TextGrid")
+        if match[group] is None or group == 2 and not re.fullmatch(r"[-+]?\d*\.?\d*([eE][-+]?\d{1,2})?", match[2]):
+            line, wanted = text.count("\n", 0, match.start()) + 1, "a label in quotes" if group == 1 else "a number"
+            raise TractwiseError(
+                f"{path}, line {line}: expected {wanted}, found {match[0][:40]!r}. Mend that line.",
+                "bad TextGrid",
+            )
+        return match[group]
+
+    def string() -> str:
+        return take(1).replace('""', '"')
+
+    def number() -> float:
+        return float(take(2))
+
+    def empty_tier() -> Tier:
+        kind, name, _, _ = string(), string(), number(), number()
+        return Tier(name, [], kind != "IntervalTier")
+
+    def extend(tier: Tier) -> None:
+        start = number()
+        tier.intervals.append(Interval(start, start if tier.points else number(), string()))
+
+    chronological = "chronological" in string()
+    if not chronological and not string().startswith("TextGrid"):
+        raise TractwiseError(f"{path} is not a TextGrid. Save it from Praat as a text file.", "bad TextGrid")
+    number(), number()
+    tiers = []
+    for _ in range(0 if "<absent>" in text[:300] else int(number())):
+        tiers.append(empty_tier())
+        for _ in range(0 if chronological else int(number())):
+            extend(tiers[-1])
+    for match in tokens:
+        if not (chronological and match[0].isdigit() and 0 < int(match[0]) <= len(tiers)):
+            raise TractwiseError(
+                f"{path} holds more than its sizes say, from line {text.count(chr(10), 0, match.start()) + 1}. "
+                "Correct the `size` before that line.",
+                "bad TextGrid",
+            )
+        extend(tiers[int(match[0]) - 1])
+    return [tier._replace(intervals=sorted(tier.intervals)) for tier in tiers]
+
+
+def format_textgrid(tiers: Iterable[Tier], duration: float) -> str:
+    """A long-form TextGrid whose interval tiers run from 0 to `duration` without gaps."""
+    tiers = list(tiers)
+    span = f"xmin = 0 \n{{0}}xmax = {_time(duration)} \n{{0}}"
+    parts = [
+        f'File type = "ooTextFile"\nObject class = "TextGrid"\n\n{span.format("")}'
+        f"tiers? <exists> \nsize = {len(tiers)} \nitem []: \n"
+    ]
+    for position, tier in enumerate(tiers, 1):
+        kind, unit = ("TextTier", "points") if tier.points else ("IntervalTier", "intervals")
+        items = tier.intervals if tier.points else list(without_gaps(tier.intervals, 0.0, duration))
+        parts.append(
+            f'    item [{position}]:\n        class = "{kind}" \n        name = {_quoted(tier.name)} \n'
+            f"        {span.format(' ' * 8)}{unit}: size = {len(items)} \n"
+        )
+        for index, (start, end, label, _) in enumerate(items, 1):
+            if tier.points:
+                fields = f"number = {_time(start)} \n            mark"
+            else:
+                fields = f"xmin = {_time(start)} \n            xmax = {_time(end)} \n            text"
+            parts.append(f"        {unit} [{index}]:\n            {fields} = {_quoted(label)} \n")
+    return "".join(parts)
+
+
+def without_gaps(intervals: Iterable[Interval], start: float, stop: float) -> Iterator[Interval]:
+    """The intervals from `start` to `stop`, with blank ones in between."""
+    tiny, now = 1e-6, start  # a gap smaller than this is rounding
+    for interval in sorted(intervals, key=lambda interval: interval[:2]):
+        end = stop if interval.end > stop - tiny else interval.end
+        if end - max(interval.start, now) < tiny:
+            continue
+        if interval.start - now >= tiny:
+            yield Interval(now, interval.start, "")
+            now = interval.start
+        yield Interval(now, end, interval.label)
+        now = end
+    if now < stop:
+        yield Interval(now, stop, "")
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds:.12f}".rstrip("0").rstrip(".")
+
+
+def _quoted(label: str) -> str:
+    return '"' + label.replace('"', '""') + '"'

@@ -1,0 +1,180 @@
+"""What the tiers of a TextGrid mean: whose words, whose phones, whose turns, and which are none of these."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import permutations
+from pathlib import Path
+
+from tractwise.corpus.options import Options
+from tractwise.corpus.records import Corpus, Interval, Utterance
+from tractwise.corpus.text import listing, split_words
+from tractwise.corpus.textgrid import Tier
+from tractwise.errors import TractwiseError
+
+LONGEST_S = 30.0  # a longer stretch of aligned speech is cut at its pauses, so that it is read in pieces
+
+_ROLES = {
+    "phones": r"(?:ph|f)on(?:e[ns]?|os?|i|[eèé]m(?:e[ns]?|as?|i)?|etics?)?|phns?|segment(?:s|e|os)?|mau|laute?|音素",
+    "words": r"words?|wrds?|ort(?:-mau)?|mots?|pala[bv]ras?|wort|wörter|parol[ae]|woord(?:en)?|ord|слова|単語",
+    "turns": r"utt(?:erance)?s?|sentences?|transcript(?:ion)?s?|text|orthography|ortho|speech|turns?|phrases?|ipus?",
+    "other": r"notes?|comments?|remarks?|tones?|tobi|breaks?|styles?|topics?|tasks?|translations?|gloss(?:es)?|misc|"
+    r"noises?|background|events?|syll(?:able)?s?|pos|kan(?:-mau)?|mas|notizen|kommentare?|notas?|commentaires?",
+}
+
+
+@dataclass
+class Voice:
+    """One speaker's tiers. `name` is empty if the tiers do not say who speaks."""
+
+    name: str
+    tiers: dict[str, list[Interval]] = field(default_factory=dict)  # by role, without pauses
+
+
+def role_of(name: str) -> tuple[str | None, str]:
+    """What a tier's name says that it holds, and whose it is: `Ann - phones` gives ("phones", "Ann")."""
+    for role in ("other", "words", "phones", "turns"):
+        word = f"(?:{_ROLES[role]})"
+        for pattern in (rf"(?:(.*?)[\W_]+)?{word}\W*", rf"{word}(?:[\W_]+|(?=\d))(.*?)[)\]]?"):
+            if match := re.fullmatch(pattern, name.strip()[:200], re.IGNORECASE):
+                return role, match[1] or ""
+    return None, name.strip()
+
+
+def find_voices(path: Path, tiers: list[Tier], options: Options) -> list[Voice]:
+    """Sort the tiers of the TextGrid at `path` by speaker and role, as the options say or else as their names do."""
+    spoken = [[item for item in tier.intervals if not options.is_silence(item.label)] for tier in tiers]
+    named = {index: role_of(tier.name) for index, tier in enumerate(tiers) if not tier.points and spoken[index]}
+    chosen = {"turns": options.tiers, "words": options.word_tiers, "phones": options.phone_tiers}
+    if any(chosen.values()):
+        roles = {}
+        for role, wanted in chosen.items():
+            found = _select(path, tiers, wanted)
+            for index in found:
+                kind, owner = role_of(tiers[index].name)
+                meant = kind if role == "turns" and kind in ("words", "phones") else role
+                roles[index] = (meant, owner if kind or len(found) > 1 or role == "turns" else "")
+        if not options.tiers and not options.word_tiers:
+            roles = {index: ("words", owner) for index, (kind, owner) in named.items() if kind == "words"} | roles
+    else:
+        roles = {index: (kind, owner) for index, (kind, owner) in named.items() if kind and kind != "other"}
+        unnamed = {index: ("turns", owner) for index, (kind, owner) in named.items() if kind is None}
+        if not roles:
+            roles = unnamed
+        if all(kind == "turns" for kind, _ in roles.values()) and not _take_turns([spoken[index] for index in roles]):
+            raise TractwiseError(
+                f"{path}: cannot tell which tiers are speakers, as they cover the same time. Choose among "
+                f"{_candidates(tiers)} with --tiers, --word-tiers or --phone-tiers.",
+                "unclear tiers",
+            )
+    voices: dict[tuple[str, int], Voice] = {}
+    seen: Counter[tuple[str, str]] = Counter()
+    for index, (role, owner) in sorted(roles.items()):
+        seen[role, owner] += 1
+        repeat = seen[role, owner]  # a name that comes again is another speaker's
+        voice = voices.setdefault((owner, repeat), Voice(owner if repeat == 1 else f"{owner} {repeat}".strip()))
+        voice.tiers[role] = [item._replace(label=item.label.strip()) for item in spoken[index]]
+    return [voice for voice in voices.values() if any(voice.tiers.values())]
+
+
+def utterances_of(voice: Voice, whole: Utterance) -> list[Utterance]:
+    """Cut a recording into a speaker's utterances, using the finest of their tiers."""
+    words, turns = voice.tiers.get("words", []), voice.tiers.get("turns", [])
+    if phones := voice.tiers.get("phones"):
+        return list(split_aligned(with_boundaries(whole, words, phones)))
+    if words and not turns and all(len(split_words(word.label)) <= 1 for word in words):
+        turns = [
+            Interval(piece.start, piece.end or float("inf"), " ".join(piece.text))
+            for piece in split_aligned(with_boundaries(whole, words, words))
+        ]
+    return [
+        replace(whole, start=max(turn.start, 0.0), end=None if turn.end == float("inf") else turn.end, text=text)
+        for turn in turns or words
+        if (text := split_words(turn.label))
+    ]
+
+
+def with_boundaries(utterance: Utterance, words: Sequence[Interval], phones: Sequence[Interval]) -> Utterance:
+    """The utterance with these boundaries, which also supply any transcript that it lacks."""
+    return replace(
+        utterance,
+        words=tuple(words),
+        phones=tuple(phones),
+        text=utterance.text or tuple(word.label for word in words),
+        phone_text=utterance.phone_text or tuple(phone.label for phone in phones),
+    )
+
+
+def split_aligned(whole: Utterance) -> Iterator[Utterance]:
+    """Cut a long utterance with boundaries at its pauses, leaving out the long ones."""
+    phones, margin = whole.phones, 0.25
+    if phones[-1].end <= 2 * LONGEST_S:
+        yield whole
+        return
+    middles = [(word.start + word.end) / 2 for word in whole.words]
+    first, used, start = 0, 0, max(phones[0].start - margin, 0.0)
+    for after, phone in enumerate(phones, 1):
+        gap = phones[after].start - phone.end if after < len(phones) else float("inf")
+        if gap > 2 or gap > 0.1 and phone.end - start > LONGEST_S / 2:
+            until = bisect_right(middles, phone.end + gap / 2)
+            piece = replace(whole, start=start, end=phone.end + min(gap / 2, margin), text=(), phone_text=())
+            yield with_boundaries(piece, whole.words[used:until], phones[first:after])
+            first, used, start = after, until, phone.end + max(gap / 2, gap - margin)
+
+
+def shared_time(first: Sequence[Interval], second: Sequence[Interval]) -> Iterator[tuple[float, float]]:
+    """The spans that two sorted rows of intervals have in common."""
+    i = j = 0
+    while i < len(first) and j < len(second):
+        start, end = max(first[i].start, second[j].start), min(first[i].end, second[j].end)
+        if end > start:
+            yield start, end
+        i, j = (i + 1, j) if first[i].end < second[j].end else (i, j + 1)
+
+
+def _take_turns(rows: list[list[Interval]]) -> bool:
+    """Speakers overlap now and then. A tier of styles or translations lies over nearly all of another."""
+    return all(
+        sum(end - start for start, end in shared_time(one, other)) < 0.9 * sum(item.end - item.start for item in one)
+        for one, other in permutations(rows, 2)
+    )
+
+
+def _select(path: Path, tiers: list[Tier], wanted: tuple[str, ...]) -> list[int]:
+    names = {name.casefold() for name in wanted}
+    positions = names - {tier.name.strip().casefold() for tier in tiers}
+    found = [
+        index
+        for index, tier in enumerate(tiers)
+        if not tier.points and (tier.name.strip().casefold() in names or str(index + 1) in positions)
+    ]
+    if wanted and not found:
+        raise TractwiseError(
+            f"{path} has no interval tier {listing(wanted)}. Choose among {_candidates(tiers)}.", "unclear tiers"
+        )
+    return found
+
+
+def _candidates(tiers: list[Tier]) -> str:
+    return listing(f"{position} {tier.name!r}" for position, tier in enumerate(tiers, 1) if not tier.points)
+
+
+def overlaps(corpus: Corpus) -> dict[str, list[tuple[float, float]]]:
+    """By utterance id, the spans of its phones during which another speaker of the same recording is talking."""
+    spoken: dict[str, dict[str, list[Interval]]] = {}
+    for u in corpus.utterances:
+        row = spoken.setdefault(u.recording, {}).setdefault(u.speaker, [])
+        row += u.phones or [Interval(u.start, u.end or float("inf"), "")]
+    found = {}
+    shared: dict[tuple[str, str], list[tuple[float, float]]] = {}
+    for recording, rows in spoken.items():
+        for (speaker, own), (_, other) in permutations([(name, sorted(row)) for name, row in rows.items()], 2):
+            shared.setdefault((recording, speaker), []).extend(shared_time(own, other))
+    for spans in shared.values():
+        spans.sort()
+    for u in corpus.utterances:
+        spans = shared.get((u.recording, u.speaker), [])
+        found[u.id] = spans[bisect_left(spans, (u.start,)) : bisect_left(spans, (u.end or float("inf"),))]
+    return found
