@@ -32,6 +32,7 @@ class SpeakerSpace:
 
         Each W_u is drawn towards a W shared by all units, as if by `shrinkage` observations (None: as many as
         the data suggest), and each S_u towards the units' average, as if by `smoothing` observations.
+        The squares are only added up, so they may come already summed, as [1, unit, ...].
         """
         pooled = statistics.total()
         count, units, dim = statistics.count, *pooled.sum.shape
@@ -102,7 +103,10 @@ class SpeakerSpace:
 def smooth_variances(scatter: np.ndarray, count: np.ndarray, smoothing: float) -> np.ndarray:
     """Each unit's scatter over its count, after adding `smoothing` observations of the average unit."""
     average = scatter.sum(0) / count.sum()
-    floor = 1e-6 * (np.diag(average) if average.ndim == 2 else average).clip(0) + 1e-12
+    diagonal = np.diag(average) if average.ndim == 2 else average
+    if average.ndim == 2:  # with hardly more observations than dimensions, correlations are not to be trusted
+        average = average + (np.diag(diagonal) - average) * min(1, len(diagonal) / count.sum()) ** 2
+    floor = 1e-6 * diagonal.clip(0) + 1e-8
     variance = ((scatter + smoothing * average).T / np.maximum(count + smoothing, 1e-10)).T
     return variance + (np.diag(floor) if average.ndim == 2 else floor)
 
