@@ -24,15 +24,21 @@ _NOT_TRANSCRIPTS = re.compile(r"readme|licen[cs]e|copying|notes|.*lexicon|.*dict
 log = logging.getLogger("tractwise")
 
 
-def read_folder(source: Path, options: Options) -> Corpus:
-    """Read one audio file, or all those in and below a folder."""
+def read_folder(source: Path, options: Options, *, need_audio: bool = True) -> Corpus:
+    """Read one audio file, or all those in and below a folder. Without `need_audio`, a lone TextGrid counts too."""
     root = source if source.is_dir() else source.parent
     corpus, recordings = Corpus([]), {}
-    for files in _groups(source):
+    groups = list(_groups(source))
+    has_audio = any(files.keys() & AUDIO_SUFFIXES for files in groups)
+    for files in groups:
         sounds = [path for suffix, path in files.items() if suffix in AUDIO_SUFFIXES]
         sounds.sort(key=lambda path: path.suffix.lower() not in (".wav", ".flac"))
         if not source.is_dir():
             sounds = [source]
+        elif (
+            not sounds and not need_audio and ".textgrid" in files and not (has_audio and is_result(files[".textgrid"]))
+        ):
+            sounds = [files[".textgrid"]]
         first = (sounds or list(files.values()))[0]
         recording = first.relative_to(root).with_name(_stem(first)).as_posix()
         if sounds:
@@ -62,7 +68,7 @@ def read_folder(source: Path, options: Options) -> Corpus:
             detail = f"{u.path} has no words in a .txt, .lab or .TextGrid file of the same name beside it."
             corpus.problems.append(Problem(u.recording, "no transcript", detail))
     loose = [u for u in corpus.utterances if u.speaker == u.recording]
-    if options.speakers is None and len({u.speaker for u in loose}) > 1:
+    if need_audio and options.speakers is None and len({u.speaker for u in loose}) > 1:
         log.warning("Each file that is not in a sub-folder is taken as its own speaker. --speakers changes that.")
     return corpus
 

@@ -36,7 +36,7 @@ class Lexicon:
         if len(word) > MAX_WORD_LENGTH:
             return []
         word = nfc(word)
-        plain = _plain(word)
+        plain = plain_spelling(word)
         if found := self.entries.get(word) or self._listed(plain):
             return found
         if plain[:1] in ("[", "{", "<"):  # a note such as [laughs] is not the word "laughs"
@@ -67,7 +67,9 @@ class Lexicon:
 
     def __or__(self, other: "Lexicon") -> "Lexicon":
         """Both lexicons. As with dicts, a word that `other` lists gets its pronunciations from `other` alone."""
-        kept = {word: variants for word, variants in self.entries.items() if _plain(word) not in other._by_plain}
+        kept = {
+            word: variants for word, variants in self.entries.items() if plain_spelling(word) not in other._by_plain
+        }
         return Lexicon(kept | other.entries, self.cmudict or other.cmudict)
 
     def to_json(self) -> dict[str, Any]:
@@ -91,7 +93,7 @@ class Lexicon:
     def _by_plain(self) -> dict[str, list[Pronunciation]]:
         index: dict[str, list[Pronunciation]] = {}
         for word, variants in self.entries.items():
-            known = index.setdefault(_plain(word), [])
+            known = index.setdefault(plain_spelling(word), [])
             known += [variant for variant in variants if variant not in known]
         return index
 
@@ -127,7 +129,8 @@ def read_lexicon(path: str | Path | Lexicon) -> Lexicon:
     return Lexicon(entries)
 
 
-def _plain(word: str) -> str:
+def plain_spelling(word: str) -> str:
+    """Lower case, with straight apostrophes and plain hyphens."""
     return word.translate(_TYPOGRAPHY).casefold()
 
 

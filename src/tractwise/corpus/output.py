@@ -126,8 +126,8 @@ def _tiers(utterances: list[Utterance], given: list[Tier]) -> list[Tier]:
                 for tier in given
             ):
                 continue
-            for index, tier in enumerate(tiers):
-                if tier.name == prefix + role:
+            for index, tier in enumerate(given):
+                if role_of(tier.name)[0] == role and (not prefix or role_of(tier.name) == role_of(prefix + role)):
                     tiers[index] = tier._replace(name=f"{tier.name} (original)")
             tiers.append(Tier(prefix + role, intervals))
     return tiers

@@ -78,6 +78,12 @@ def _from_sampa(phone: str) -> str:
     return "".join((_SAMPA_VOWELS | {":": "ː", "~": "\u0303"}).get(letter, letter) for letter in phone)
 
 
+def is_arpabet(labels: Iterable[str]) -> bool:
+    """Whether an inventory is ARPAbet or TIMIT's, in either case, give or take a few labels."""
+    bases = {strip_stress(label).upper() for label in set(labels) if not is_silence(fold_timit(label))}
+    return bool(bases & _VOWELS.keys()) and len(bases & (_VOWELS | _CONSONANTS).keys()) >= 0.9 * len(bases)
+
+
 def vowels_among(labels: Iterable[str]) -> dict[str, str]:
     """The vowels of an inventory, each with its IPA. The whole inventory settles what `y`, `V`, `Y` and `Q` are."""
     inventory = set(labels)

@@ -77,7 +77,7 @@ def _read_cells(path: Path) -> tuple[pd.DataFrame, str]:
     skipped = content[: content.find(header)].count("\n")  # a title, or Excel's `sep=;`
     reader = csv.reader(io.StringIO(content), delimiter=delimiter, skipinitialspace=True, strict=delimiter != "\t")
     try:
-        rows = {reader.line_num: row for row in reader if reader.line_num > skipped and "".join(row).strip()}
+        rows = {line: row for row in reader if (line := reader.line_num) > skipped and "".join(row).strip()}
     except csv.Error as error:
         raise TractwiseError(f"{path}, line {reader.line_num}: {error}. Check the quotation marks.") from error
     if len(rows) < 2:

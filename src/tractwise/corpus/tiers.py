@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import permutations
 from pathlib import Path
+from statistics import median
 
 from tractwise.corpus.options import Options
 from tractwise.corpus.records import Corpus, Interval, Utterance
@@ -14,13 +15,16 @@ from tractwise.corpus.text import listing, split_words
 from tractwise.corpus.textgrid import Tier
 from tractwise.errors import TractwiseError
 
+Roles = dict[int, tuple[str, str]]  # by the position of a tier: what it holds, and whose it is
+
 LONGEST_S = 30.0  # a longer stretch of aligned speech is cut at its pauses, so that it is read in pieces
 
 _ROLES = {
     "phones": r"(?:ph|f)on(?:e[ns]?|os?|i|[eèé]m(?:e[ns]?|as?|i)?|etics?)?|phns?|segment(?:s|e|os)?|mau|laute?|音素",
     "words": r"words?|wrds?|ort(?:-mau)?|mots?|pala[bv]ras?|wort|wörter|parol[ae]|woord(?:en)?|ord|слова|単語",
+    "vowels": r"vowels?|vokale?|voyelles?|vocal(?:es)?",
     "turns": r"utt(?:erance)?s?|sentences?|transcript(?:ion)?s?|text|orthography|ortho|speech|turns?|phrases?|ipus?",
-    "other": r"notes?|comments?|remarks?|tones?|tobi|breaks?|styles?|topics?|tasks?|translations?|gloss(?:es)?|misc|"
+    "other": r"original|notes?|comments?|remarks?|tones?|tobi|breaks?|styles?|topics?|tasks?|translations?|gloss(?:es)?|misc|"
     r"noises?|background|events?|syll(?:able)?s?|pos|kan(?:-mau)?|mas|notizen|kommentare?|notas?|commentaires?",
 }
 
@@ -33,50 +37,89 @@ class Voice:
     tiers: dict[str, list[Interval]] = field(default_factory=dict)  # by role, without pauses
 
 
-def role_of(name: str) -> tuple[str | None, str]:
+def role_of(name: str) -> tuple[str, str]:
     """What a tier's name says that it holds, and whose it is: `Ann - phones` gives ("phones", "Ann")."""
-    for role in ("other", "words", "phones", "turns"):
+    for role in ("other", "words", "phones", "vowels", "turns"):
         word = f"(?:{_ROLES[role]})"
         for pattern in (rf"(?:(.*?)[\W_]+)?{word}\W*", rf"{word}(?:[\W_]+|(?=\d))(.*?)[)\]]?"):
             if match := re.fullmatch(pattern, name.strip()[:200], re.IGNORECASE):
                 return role, match[1] or ""
-    return None, name.strip()
+    return "", name.strip()
 
 
 def find_voices(path: Path, tiers: list[Tier], options: Options) -> list[Voice]:
     """Sort the tiers of the TextGrid at `path` by speaker and role, as the options say or else as their names do."""
-    spoken = [[item for item in tier.intervals if not options.is_silence(item.label)] for tier in tiers]
-    named = {index: role_of(tier.name) for index, tier in enumerate(tiers) if not tier.points and spoken[index]}
-    chosen = {"turns": options.tiers, "words": options.word_tiers, "phones": options.phone_tiers}
-    if any(chosen.values()):
-        roles = {}
-        for role, wanted in chosen.items():
-            found = _select(path, tiers, wanted)
-            for index in found:
-                kind, owner = role_of(tiers[index].name)
-                meant = kind if role == "turns" and kind in ("words", "phones") else role
-                roles[index] = (meant, owner if kind or len(found) > 1 or role == "turns" else "")
-        if not options.tiers and not options.word_tiers:
-            roles = {index: ("words", owner) for index, (kind, owner) in named.items() if kind == "words"} | roles
-    else:
-        roles = {index: (kind, owner) for index, (kind, owner) in named.items() if kind and kind != "other"}
-        unnamed = {index: ("turns", owner) for index, (kind, owner) in named.items() if kind is None}
-        if not roles:
-            roles = unnamed
-        if all(kind == "turns" for kind, _ in roles.values()) and not _take_turns([spoken[index] for index in roles]):
-            raise TractwiseError(
-                f"{path}: cannot tell which tiers are speakers, as they cover the same time. Choose among "
-                f"{_candidates(tiers)} with --tiers, --word-tiers or --phone-tiers.",
-                "unclear tiers",
-            )
+    spoken = {
+        index: row
+        for index, tier in enumerate(tiers)
+        if not tier.points
+        and (row := [i._replace(label=i.label.strip()) for i in tier.intervals if not options.is_silence(i.label)])
+    }
+    named = {index: role_of(tiers[index].name) for index in spoken}
+    roles = _chosen_roles(path, tiers, named, options) or _guessed_roles(path, tiers, named, spoken, options)
+    owners = {owner for _, owner in roles.values()}
+    if len(owners - {""}) == 1 and len({role for role, _ in roles.values()}) == len(roles):
+        roles = {index: (role, max(owners)) for index, (role, _) in roles.items()}
     voices: dict[tuple[str, int], Voice] = {}
     seen: Counter[tuple[str, str]] = Counter()
     for index, (role, owner) in sorted(roles.items()):
         seen[role, owner] += 1
         repeat = seen[role, owner]  # a name that comes again is another speaker's
         voice = voices.setdefault((owner, repeat), Voice(owner if repeat == 1 else f"{owner} {repeat}".strip()))
-        voice.tiers[role] = [item._replace(label=item.label.strip()) for item in spoken[index]]
+        voice.tiers[role] = spoken.get(index, [])
     return [voice for voice in voices.values() if any(voice.tiers.values())]
+
+
+def _chosen_roles(path: Path, tiers: list[Tier], named: Roles, options: Options) -> Roles:
+    roles = {}
+    for role, wanted in (("turns", options.tiers), ("words", options.word_tiers), ("phones", options.phone_tiers)):
+        found = _select(path, tiers, wanted)
+        for index in found:
+            kind, owner = role_of(tiers[index].name)
+            if role == "turns":
+                roles[index] = (kind if kind in ("words", "phones") else role, owner)
+            else:
+                roles[index] = (role, owner if kind == role or len(found) > 1 else "")
+    if options.phone_tiers and not options.tiers and not options.word_tiers:
+        return {index: (kind, owner) for index, (kind, owner) in named.items() if kind == "words"} | roles
+    return roles
+
+
+def _guessed_roles(
+    path: Path, tiers: list[Tier], named: Roles, spoken: dict[int, list[Interval]], options: Options
+) -> Roles:
+    def having(*kinds: str) -> Roles:
+        return {index: role for index, role in named.items() if role[0] in kinds}
+
+    def typical_length(index: int) -> float:
+        return median(item.end - item.start for item in spoken[index])
+
+    for index, (_, owner) in having("phones").items():
+        if all(" " in item.label for item in spoken[index]):  # "segments" of talk
+            named[index] = ("turns", owner)
+    phones = having("phones") or {index: ("phones", owner) for index, (_, owner) in having("vowels").items()}
+    roles = phones | having("words", "turns")
+    unnamed = {index: ("turns", owner) for index, (_, owner) in having("").items()}
+    if not phones and (speakers := {i: role for i, role in unnamed.items() if role[1] in options.channels}):
+        return speakers
+    roles = roles or unnamed
+    finest = next((kind for kind in ("phones", "words") if any(role == kind for role, _ in roles.values())), "turns")
+    rivals = [index for index, (role, _) in roles.items() if role == finest]
+    owners = {roles[index][1] for index in rivals} - {""}
+    prefixed = len(owners) == len(rivals) and (finest != "turns" or owners <= options.channels.keys())
+    if (
+        not (prefixed or _take_turns([spoken[i] for i in rivals]))
+        or roles == unnamed
+        and any(typical_length(index) < 0.15 for index in roles)
+    ):
+        raise TractwiseError(
+            f"{path}: cannot tell which tiers hold each speaker's transcript or phones. Choose among "
+            f"{_candidates(tiers)} with --tiers, --word-tiers or --phone-tiers.",
+            "unclear tiers",
+        )
+    # Beside finer tiers, a tier of turns counts only if it is one speaker's.
+    owners = {roles[index][1] for index in rivals}
+    return {i: (kind, owner) for i, (kind, owner) in roles.items() if kind == finest or owner or len(owners) == 1}
 
 
 def utterances_of(voice: Voice, whole: Utterance) -> list[Utterance]:
