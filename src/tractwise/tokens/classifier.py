@@ -99,7 +99,7 @@ class SpeakerClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, auto_w
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from tokens X with labels y."""
-        self._check_settings()
+        self.checked()
         frame, label = self._frame(X, reset=True), self._number_labels(y)
         check_consistent_length(frame, label)
         speaker = self.speaker if self.speaker != "auto" else "speaker" if "speaker" in frame else None
@@ -177,7 +177,8 @@ class SpeakerClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, auto_w
         tags.input_tags.allow_nan = True
         return tags
 
-    def _check_settings(self) -> None:
+    def checked(self) -> Self:
+        """The classifier itself, or an error if its settings make no sense. `fit` starts with this."""
         choices: dict[str, Collection[Any]] = {
             "method": METHODS,
             "covariance": ("full", "diagonal"),
@@ -194,6 +195,7 @@ class SpeakerClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, auto_w
             raise TractwiseError("dimensions needs a projection, lda or pca")
         if (len(self.context) or self.word_list is not None) and not (_continuous(self) and self.scorer is None):
             raise TractwiseError("context and a word list need the method 'space', with its own scorer")
+        return self
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         if isinstance(X, pd.DataFrame) and (reset or hasattr(self, "feature_names_in_")):

@@ -1,7 +1,9 @@
 """The method `space`: a speaker is a frequency warp, where there is audio, and a point z."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -9,10 +11,12 @@ from tractwise.parallel import parallel_map
 from tractwise.tokens.calibration import softmax
 from tractwise.tokens.columns import Tokens, members
 from tractwise.tokens.context import Context
+from tractwise.tokens.few import Kinds, enumerate_labels, is_few
 from tractwise.tokens.sampling import Sampler
 from tractwise.tokens.tuning import fit_sampler
 from tractwise.tokens.warps import Warps, warped
 
+_BATCH = 16  # speakers in one task
 _BLOCK = 10_000  # tokens sampled at once; a speaker with more is split, which costs nothing by then
 
 
@@ -32,6 +36,7 @@ class Continuous:
     warps: Warps
     context: Context
     sampler: Sampler
+    kinds: Kinds
     power: float
     log_prior: np.ndarray
 
@@ -44,8 +49,8 @@ class Continuous:
             tokens, directions = Tokens(tokens.versions[:1], np.zeros_like(label), tokens.context), 0
         warps = Warps.fit(tokens, label)
         context, x = Context.fit(tokens.holding(warped(tokens, warps.choose(tokens))), label)
-        sampler, power = fit_sampler(tokens.holding(x.astype(float)), label, directions, smoothing, full)
-        return cls(warps, context, sampler, power, np.log(np.bincount(label) / len(label)))
+        sampler, kinds, power = fit_sampler(tokens.holding(x.astype(float)), label, directions, smoothing, full)
+        return cls(warps, context, sampler, kinds, power, np.log(np.bincount(label) / len(label)))
 
     def infer(
         self, tokens: Tokens, known: np.ndarray | None = None, word_list: np.ndarray | None = None, locate: bool = False
@@ -60,32 +65,37 @@ class Continuous:
         probabilities, size = np.empty_like(log_prior), space.directions if locate else 0
         mean, covariance = np.zeros((len(speakers), size)), np.zeros((len(speakers), size, size))
 
-        def label(speaker: int) -> tuple[np.ndarray, np.ndarray, list[tuple[np.ndarray, np.ndarray]]]:
-            rows = speakers[speaker]
-            rows = rows[np.lexsort(x[rows, :3].T)]  # so that the order of the table does not matter
-            blocks = [rows[k :: -(-len(rows) // _BLOCK)] for k in range(-(-len(rows) // _BLOCK))]
-            draws = [
-                self.sampler.draw(
-                    x[i], log_prior[i], shift=self.context.shift(tokens.context[i]), places=_places(word_list, len(i))
-                )
-                for i in blocks
-            ]
-            found = [self.sampler.speaker(draw) for draw in draws if locate]
-            return np.concatenate(blocks), np.vstack([draw.probabilities for draw in draws]), found
-
-        sampled = [s for s, rows in enumerate(speakers) if len(rows) > 1 or size]
-        batches = np.array_split(sampled, min(len(sampled), 64)) if sampled else []
-        for batch, results in zip(batches, parallel_map(lambda b: list(map(label, b)), batches), strict=True):
-            for s, (rows, p, found) in zip(batch, results, strict=True):
-                probabilities[rows] = p
-                if found:
-                    mean[s], covariance[s] = (np.mean(part, 0) for part in zip(*found, strict=True))
+        # Each piece is a speaker and their rows, sorted so that the order of the table does not matter.
+        pieces = [
+            (s, rows[np.lexsort(x[rows, :3].T)][first :: -(-len(rows) // _BLOCK)])
+            for s, rows in enumerate(speakers)
+            if len(rows) > 1 or size
+            for first in range(-(-len(rows) // _BLOCK))
+        ]
+        batches = [pieces[first : first + _BATCH] for first in range(0, len(pieces), _BATCH)]
+        work = [[(x[rows], log_prior[rows], tokens.context[rows]) for _, rows in batch] for batch in batches]
+        label = partial(self._label, word_list=word_list, locate=bool(size))
+        results = chain.from_iterable(parallel_map(label, work) if len(work) > 1 else map(label, work))
+        for (s, rows), (p, z, doubt) in zip(pieces, results, strict=True):
+            probabilities[rows] = p
+            mean[s] += z * len(rows) / len(speakers[s])
+            covariance[s] += doubt * len(rows) / len(speakers[s])
         alone = np.flatnonzero(np.bincount(tokens.speaker)[tokens.speaker] == 1)
         for i in (alone[first : first + _BLOCK] for first in range(0, len(alone), _BLOCK)):
             prior = log_prior[i] + (0 if word_list is None else np.log(word_list + 1e-30))
             probabilities[i] = self.sampler.alone.draw(x[i], prior, shift=self.context.shift(tokens.context[i]))[0]
         with np.errstate(divide="ignore"):
             return Inference(softmax(self.power * np.log(probabilities)), warp, mean, covariance)
+
+    def _label(self, pieces: list[Any], word_list: np.ndarray | None, locate: bool) -> list[tuple[Any, Any, Any]]:
+        results = []
+        for x, log_prior, context in pieces:
+            shift, places, few = self.context.shift(context), _places(word_list, len(x)), is_few(x)
+            if locate or not few:
+                draws = self.sampler.draw(x, log_prior, shift=shift, places=places)
+            p = enumerate_labels(self.sampler, self.kinds, x, log_prior, shift, places) if few else draws.probabilities
+            results.append((p, *(self.sampler.speaker(draws) if locate else (0, 0))))
+        return results
 
     def normalised(self, tokens: Tokens, inference: Inference) -> np.ndarray:
         """The warped features, less the shift that the speaker gives the average class."""

@@ -15,7 +15,7 @@ from tractwise.speakers.space import SpeakerSpace
 from tractwise.tokens.missing import patterns
 
 FREEDOM = 8.0  # Student's ν: a mistracked token hardly moves its speaker
-_SLACK = 0.01  # the odds, against a free place, of a token going to a class that the word list has filled
+SLACK = 0.01  # the odds, against a free place, of a token going to a class that the word list has filled
 
 
 class Draws(NamedTuple):
@@ -172,7 +172,7 @@ def _gibbs(
                     fit = (FREEDOM + dim - gone) * np.log(1 + distance[c] / FREEDOM) + (dim - gone) * log_spread[c]
                     p[c] = log_prior[j, c] + sharpness * heat * (volume[pattern[j], c] - fit / 2)
                     if len(places):
-                        p[c] += np.log(max(places[c] - taken[c], 0.0) + _SLACK * places[c] + 1e-30)
+                        p[c] += np.log(max(places[c] - taken[c], 0.0) + SLACK * places[c] + 1e-30)
                     top = max(top, p[c])
                 for c in range(classes):
                     p[c] = np.exp(p[c] - top)
