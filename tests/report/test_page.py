@@ -1,0 +1,56 @@
+import re
+from html.parser import HTMLParser
+
+import numpy as np
+import pandas as pd
+
+from tractwise.corpus.records import Interval, Problem, Utterance
+from tractwise.report import page
+from tractwise.report.clips import LONGEST_S, cut
+from tractwise.report.page import render
+
+
+def elements(html, tag):
+    found, parser = [], HTMLParser()
+    parser.handle_starttag = lambda name, attributes: name == tag and found.append(dict(attributes))
+    parser.feed(html)
+    return found
+
+
+def test_a_speaker_with_nothing_measured_is_still_listed(invent):
+    given = invent(["heard", "mute", "absent"])
+    vowels, speakers = given["vowels"], given["speakers"]
+    vowels.loc[vowels.speaker == "mute", vowels.filter(regex=r"^f\d").columns] = np.nan
+    vowels.loc[vowels.speaker == "mute", "flag"] = "too short"
+    given["tracks"][30:] = np.nan
+    speakers.loc[1:, speakers.filter(like="cm").columns] = np.nan
+    speakers.loc[1:, "cluster"] = pd.NA
+    html = render(**given | {"vowels": vowels[:60]})
+    assert [row["data-speaker"] for row in elements(html, "tr") if row] == ["heard", "mute", "absent"]
+    assert html.count("No vowel could be measured") == 2
+    assert not re.search(r"\b(nan|None|NA)\b", re.sub(r'data-sound="[^"]*"', "", html))
+
+
+def test_the_page_is_bounded_however_much_there_is(invent, monkeypatch):
+    for name, value in {"SECTIONS": 4, "CLIPS": 8, "DOTS": 40, "PROBLEMS_EACH": 3}.items():
+        monkeypatch.setattr(page, name, value)
+    given = invent(list("ABCDEFGH"))
+    given["vowels"].loc[120:, "flag"] = "odd"
+    given["corpus"].problems += [Problem(f"r{n}", "no audio", f"detail {n}") for n in range(10)]
+    html = render(**given)
+    assert [s["data-speaker"] for s in elements(html, "section") if "id" in s] == list("EFGH")
+    assert len(elements(html, "canvas")) == 8
+    assert 40 <= sum(circle["r"] == "2.6" for circle in elements(html, "circle")) <= 48
+    assert "10 recordings" in html and "detail 2" in html and "detail 3" not in html and "holds 7 more" in html
+    targets = set(re.findall(r' id="([^"]+)"', html))
+    assert set(re.findall(r'href="#([^"]+)"', html)) <= targets
+
+
+def test_a_clip_stays_inside_its_recording(invent, tmp_path):
+    path = invent(["A"])["corpus"].utterances[0].path
+    phones = (Interval(0, 0.1, "a"), Interval(0.1, 7.9, "i"), Interval(7.9, 8, "u"))
+    first, long, last = (cut((Utterance("u", "r", "s", path, phones=phones), p.start, p.end)) for p in phones)
+    assert first.start == 0 and [p.label for p in first.phones] == ["a", "i"] and first.phones[1].end == first.end
+    assert np.allclose([long.start, long.end], [4 - LONGEST_S / 2, 4 + LONGEST_S / 2], atol=1e-3)
+    assert abs(last.end - 8) < 1e-3
+    assert cut((Utterance("u", "r", "s", tmp_path / "gone.wav"), 1, 1.1)).sound == ""
