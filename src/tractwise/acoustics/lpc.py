@@ -81,3 +81,71 @@ def _cepstra(a: np.ndarray) -> np.ndarray:
             for t in range(a.shape[1]):
                 c[n - 1, t] += k / n * c[k - 1, t] * a[n - k - 1, t]
     return c
+
+
+def resonances(a: np.ndarray, ceiling: float, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Frequencies and bandwidths [frame, count] of the lowest poles of predictors `a` that span 0 to `ceiling` Hz.
+
+    Real poles, which only tilt the spectrum, are left out. Where fewer than `count` remain, the rest are NaN.
+    """
+    real, imaginary = _roots(a.astype(np.float32))
+    hz = np.arctan2(imaginary, real).T * np.float32(ceiling / np.pi)
+    widths = np.log(real**2 + imaginary**2 + np.float32(1e-9)).T * np.float32(-ceiling / np.pi)
+    hz[~((hz > 90) & (hz < ceiling - 50))] = np.nan
+    order = np.argsort(hz)[:, :count]
+    found = np.full((2, len(hz), count), np.nan, np.float32)
+    found[:, :, : len(a)] = np.take_along_axis(hz, order, 1), np.take_along_axis(widths, order, 1)
+    return found[0], np.where(np.isnan(found[0]), np.nan, found[1])
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _roots(a: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Roots of z^p − Σ a_k·z^(p−k), by Durand and Kerner's steps z_i −= P(z_i)/Π_(j≠i)(z_i − z_j).
+
+    Frames run innermost, a batch at a time, so that the processor takes many in each instruction.
+    """
+    order, count, batch = a.shape[0], a.shape[1], 64
+    real, imaginary = np.zeros((order, count), np.float32), np.zeros((order, count), np.float32)
+    x, y, c = (
+        np.zeros((order, batch), np.float32),
+        np.zeros((order, batch), np.float32),
+        np.zeros((order, batch), np.float32),
+    )
+    px, py, qx, qy = (
+        np.zeros(batch, np.float32),
+        np.zeros(batch, np.float32),
+        np.zeros(batch, np.float32),
+        np.zeros(batch, np.float32),
+    )
+    for first in range(0, count, batch):
+        for i in range(order):
+            angle = 2 * np.pi * (i + 0.4) / order
+            x0, y0 = 0.9 * np.cos(angle), 0.9 * np.sin(angle)
+            for t in range(batch):
+                x[i, t], y[i, t], c[i, t] = x0, y0, a[i, min(first + t, count - 1)]
+        for _ in range(40):
+            moving = 0
+            for i in range(order):
+                for t in range(batch):
+                    px[t], py[t], qx[t], qy[t] = 1, 0, 1, 0
+                for j in range(order):
+                    for t in range(batch):
+                        px[t], py[t] = px[t] * x[i, t] - py[t] * y[i, t] - c[j, t], px[t] * y[i, t] + py[t] * x[i, t]
+                    if j != i:
+                        for t in range(batch):
+                            dx, dy = x[i, t] - x[j, t], y[i, t] - y[j, t]
+                            qx[t], qy[t] = qx[t] * dx - qy[t] * dy, qx[t] * dy + qy[t] * dx
+                for t in range(batch):
+                    norm = qx[t] * qx[t] + qy[t] * qy[t] + np.float32(1e-30)
+                    dx, dy = (px[t] * qx[t] + py[t] * qy[t]) / norm, (py[t] * qx[t] - px[t] * qy[t]) / norm
+                    size = dx * dx + dy * dy
+                    damping = np.float32(1) / (np.float32(1) + np.float32(4) * size)
+                    x[i, t] -= damping * dx
+                    y[i, t] -= damping * dy
+                    moving += size > np.float32(1e-6)
+            if moving == 0:
+                break
+        for i in range(order):
+            for t in range(min(batch, count - first)):
+                real[i, first + t], imaginary[i, first + t] = x[i, t], y[i, t]
+    return real, imaginary

@@ -1,4 +1,4 @@
-"""Formants of a lossy tube (Sondhi & Schroeter 1987), whose oral and pharyngeal parts stretch apart. Units: cm, g, s."""
+"""Formants of a lossy tube (Sondhi & Schroeter 1987) whose oral and pharyngeal parts stretch. Units: cm, g, s."""
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def stretched(lengths: np.ndarray, pharyngeal_sections: int, factors: np.ndarray
 
 
 def _glottal_flow(hz: np.ndarray, areas: np.ndarray, lengths: np.ndarray, walls: bool, radiation: bool) -> np.ndarray:
-    """The flow at the glottis [..., frequency] that gives unit flow at the lips. The transfer function is its inverse."""
+    """The flow at the glottis [..., frequency] that gives unit flow at the lips: 1 over the transfer function."""
     s = 2j * np.pi * hz
     alpha = np.sqrt(4 * s) * walls  # viscosity and heat
     beta = s * (2 * np.pi * 200) ** 2 / (s * (s + 408) + (2 * np.pi * 15) ** 2) * walls + alpha  # yielding walls
