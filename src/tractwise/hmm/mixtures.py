@@ -44,6 +44,24 @@ class Mixtures:
         coefficients[:, 0] += np.log(self.weight)
         return coefficients
 
+    @cached_property
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Over all states alike: the mean variance, and the mean outer product of (μ, 1)."""
+        weight, means = self.weight / self.weight.sum(), np.column_stack([self.gaussians.mean, np.ones(len(self))])
+        return weight @ self.gaussians.variance, (means.T * weight) @ means
+
+    def shifted(self, offsets: np.ndarray) -> "Mixtures":
+        """With each state's means moved by its row of `offsets`."""
+        gaussians = Gaussians(self.gaussians.mean + offsets[self.state], self.gaussians.variance)
+        return Mixtures(gaussians, self.weight, self.state)
+
+    def merged(self) -> "Mixtures":
+        """One Gaussian per state, with the mean and variance of its mixture."""
+        weight, old = self.weight[:, None], self.gaussians
+        mean = self.per_state(weight * old.mean)
+        variance = self.per_state(weight * (old.variance + (old.mean - mean[self.state]) ** 2))
+        return Mixtures(Gaussians(mean, variance), np.ones(len(mean)), np.arange(len(mean)))
+
     def scores(self, x: np.ndarray, states: np.ndarray | None = None) -> np.ndarray:
         """Log likelihoods [frame, state] under all states, or under the sorted `states` alone."""
         coefficients, first = self._coefficients, self.first

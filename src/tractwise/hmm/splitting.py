@@ -32,6 +32,12 @@ class Contexts:
         visits = np.bincount(row, np.concatenate([part.visits for part in parts]))
         return Contexts(key, visits, _grouped(halves, row))
 
+    def by_state(self, states: int) -> Statistics:
+        """The statistics of each state's early half and then its late half, [2·state]."""
+        member = (self.key[:, 0] == np.arange(states)[:, None]).astype(float)
+        sums = (np.tensordot(member, array, 1) for array in vars(self.halves).values())
+        return Statistics(*(array.reshape(2 * states, *array.shape[2:]) for array in sums))
+
 
 class Split(NamedTuple):
     """`factor` is "left", "right" or "time". A contextual split moves the phones in `moved` to the new state."""
@@ -56,7 +62,7 @@ def contexts(x: np.ndarray, visits: np.ndarray, halves: Gaussians | None) -> Con
     if halves is not None:
         difference = halves.coefficients[::2] - halves.coefficients[1::2]
         odds[:] = np.einsum("td,td->t", halves.expand(x[frame]), difference[state[visit]])
-    early = _early_share(odds, edges)
+    early = early_share(odds, edges)
     unit, weight = np.append(2 * row[visit], 2 * row[visit] + 1), np.append(early, 1 - early)
     s = Statistics.weighted(x, np.tile(frame, 2), unit, weight, 2 * len(key))
     return Contexts(key, np.bincount(row), s[np.arange(2 * len(key)).reshape(-1, 2)])
@@ -173,7 +179,7 @@ def _grouped(statistics: Statistics, group: np.ndarray) -> Statistics:
 
 
 @numba.njit(cache=True, nogil=True)
-def _early_share(odds: np.ndarray, edges: np.ndarray) -> np.ndarray:
+def early_share(odds: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """Each frame's probability of lying before its visit's cut, from its log odds of early against late."""
     early = np.zeros(len(odds))
     for v in range(len(edges) - 1):

@@ -1,0 +1,139 @@
+"""A trained model, and what it does with sound."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from tractwise.acoustics.spectra import RATE
+from tractwise.corpus.audio import RATES, resample
+from tractwise.corpus.lexicon import Lexicon
+from tractwise.corpus.text import nfc, split_words
+from tractwise.errors import TractwiseError
+from tractwise.hmm import decoding, labels
+from tractwise.hmm.clusters import ClusterModels
+from tractwise.hmm.decoding import Task
+from tractwise.hmm.features import Features, Sound
+from tractwise.hmm.grammar import phone_grammar, word_grammar
+from tractwise.hmm.hmnet import HMnet
+from tractwise.hmm.labels import Alignment
+from tractwise.hmm.mixtures import Mixtures
+from tractwise.hmm.network import Network
+from tractwise.hmm.speaker import Speaker
+from tractwise.hmm.transcripts import Script
+from tractwise.hmm.warps import Warps
+from tractwise.speakers.space import SpeakerSpace
+
+MAX_VOCABULARY = 20_000
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Model:
+    """An HMnet with all that it needs to align and recognise. Get one from `tractwise.load` or `tractwise.train`."""
+
+    net: HMnet
+    features: Features
+    mixtures: Mixtures
+    bigram: np.ndarray  # log p(next phone | phone)
+    pace: float  # frames per phone in training
+    lexicon: Lexicon = field(default_factory=Lexicon)
+    warps: Warps | None = None
+    space: SpeakerSpace | None = None
+    network: Network | None = None  # scores the states in place of the mixtures
+    clusters: ClusterModels | None = None
+
+    def __repr__(self) -> str:
+        return f"<tractwise.Model: {len(self.phones)} phones, {len(self.net)} states>"
+
+    @property
+    def phones(self) -> tuple[str, ...]:
+        """The phones that it knows."""
+        return self.net.phones[2:]
+
+    def align(
+        self, samples: np.ndarray, rate: int, text: str = "", *, phones: str = "", speaker: Speaker | None = None
+    ) -> Alignment:
+        """Place the words of `text`, or the spaced-out `phones`, in mono samples.
+
+        The model adapts to this sound alone, or updates and uses `speaker`.
+        """
+        script = Script.of_words(split_words(nfc(text)), self.lexicon, self.net.phones)
+        if phones:
+            script = Script.of_phones(nfc(phones).split(), self.net.phones)
+        if not script.units:
+            raise TractwiseError("There is nothing to align. Give the text, or call `recognize`.")
+        return self._one(samples, rate, script, None, speaker)
+
+    def recognize(
+        self, samples: np.ndarray, rate: int, *, words: Sequence[str] = (), speaker: Speaker | None = None
+    ) -> Alignment:
+        """Find the phones in mono samples or, given a vocabulary, any sequence of those `words`."""
+        script, task = self.word_task(words) if len(words) else (None, self.phone_task)
+        return self._one(samples, rate, script, task, speaker)
+
+    def save(self, path: str | Path) -> None:
+        """Write the model file."""
+        from tractwise.hmm.storage import save
+
+        save(self, path)
+
+    def sound(self, samples: np.ndarray) -> Sound:
+        """Analyse samples at 16 kHz."""
+        return Sound.of(samples, self.features.front_end)
+
+    @cached_property
+    def rough(self) -> Mixtures:
+        """One Gaussian per state, for passes that need not be exact."""
+        return self.mixtures.merged()
+
+    @cached_property
+    def phone_task(self) -> Task:
+        """Any phones, under the bigram."""
+        penalty = self.network.penalty if self.network else decoding.PHONE_PENALTY
+        return Task.of(phone_grammar(self.bigram, penalty), self.net, free=True)
+
+    def word_task(self, words: Sequence[str], sentences: Sequence[Sequence[str]] = ()) -> tuple[Script, Task]:
+        """Any of `words` and of those in `sentences`, under the sentences' bigram if there are any."""
+        vocabulary = {
+            word: None for row in (split_words(words) if isinstance(words, str) else words, *sentences) for word in row
+        }
+        if len(vocabulary) > MAX_VOCABULARY:
+            raise TractwiseError(f"{len(vocabulary)} words are over the limit of {MAX_VOCABULARY} for recognition.")
+        script = Script.of_words(list(vocabulary), self.lexicon, self.net.phones)
+        if unknown := script.unknown_words:
+            raise TractwiseError(f"The lexicon lacks {', '.join(unknown[:12])}. Add them with --lexicon.")
+        number = {word: i for i, word in enumerate(vocabulary)}
+        numbered = [[number[word] for word in sentence] for sentence in sentences]
+        grammar = word_grammar([list(unit) for unit in script.units], numbered, decoding.WORD_PENALTY)
+        return script, Task.of(grammar, self.net, free=True)
+
+    def label(
+        self, sounds: Sequence[Sound], scripts: Sequence[Script | None], task: Task | None, speaker: Speaker | None
+    ) -> Iterator[Alignment | None]:
+        """Align each sound with its script or, given a free task, recognise it. None: too short for its phones."""
+        tasks = [task or Task.of(script.grammar(), self.net) for script in scripts]  # type: ignore[union-attr]
+        paths = decoding.decode(self, sounds, tasks, speaker)
+        for sound, script, own, path in zip(sounds, scripts, tasks, paths, strict=True):
+            if not len(path.node):
+                yield None
+                continue
+            scores = path.scores
+            if scores.shape[1] < len(self.net):
+                x = self.features(decoding.cepstra(self, sound, speaker))
+                scores = self.rough.scores(speaker.transformed(x) if speaker else x) * np.float32(0.15)
+            heard = labels.phone_posteriors(self.net, 3 * scores)
+            yield labels.alignment(self.net, own, script, path, heard, self.features.step)
+
+    def _one(
+        self, samples: np.ndarray, rate: int, script: Script | None, task: Task | None, speaker: Speaker | None
+    ) -> Alignment:
+        samples = np.asarray(samples)
+        if samples.ndim != 1 or samples.dtype.kind not in "fi" or not np.isfinite(samples).all() or rate not in RATES:
+            raise TractwiseError("Give one channel of samples as a 1-D array of numbers, then their rate in Hz.")
+        sound = self.sound(resample(samples, rate, RATE))
+        found = next(self.label([sound], [script], task, speaker or Speaker())) if len(sound.loud) else None
+        if found is None:
+            raise TractwiseError(f"{len(samples) / rate:.2f} s of sound is too short for its phones.", "too short")
+        return found

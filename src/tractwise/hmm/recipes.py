@@ -1,0 +1,50 @@
+"""The order of the training stages for each recipe, and model sizes that suit the amount of speech."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from tractwise.corpus.lexicon import Lexicon
+from tractwise.hmm import training
+from tractwise.hmm.batches import Batch
+from tractwise.hmm.features import front_end
+from tractwise.hmm.grammar import phone_bigram
+from tractwise.hmm.hmnet import HMnet
+from tractwise.hmm.mixtures import Mixtures
+from tractwise.hmm.model import Model
+from tractwise.speakers.gaussians import Gaussians
+
+Stage = Callable[[Model, Sequence[Batch]], Model]
+
+FRONT_ENDS = {"default": "mel", "naito1998": "lpc", "neural": "mel", "encoder": "mel"}  # of each recipe
+
+
+def untrained(recipe: str, name: str, net: HMnet, lexicon: Lexicon, batches: Sequence[Batch]) -> Model:
+    """All that is known before any alignment: the phone bigram and the reference speaker."""
+    plain = recipe == "naito1998"
+    features = training.first_features(name, plain)
+    shape = len(net), features.projection.matrix.shape[1]
+    mixtures = Mixtures(Gaussians(np.zeros(shape), np.ones(shape)), np.ones(len(net)), np.arange(len(net)))
+    bigram = phone_bigram((script.plain for batch in batches for script in batch.scripts), len(net.phones))
+    warps = None if plain else training.fit_warps(batches, name)
+    return Model(net, features, mixtures, bigram, 0.1 / front_end(name).step, lexicon, warps)
+
+
+def stages(recipe: str, hours: float) -> list[Stage]:
+    """The Gaussian stages of a recipe."""
+    start = partial(training.flat_start, passes=12 if hours > 1 else 20, share=max(round(hours / 0.8), 1))
+    if recipe == "naito1998":
+        grow = partial(training.split_states, size=200, discriminants=False)
+        settle = partial(training.baum_welch, passes=2)
+        return [start, grow, settle]
+    states, gaussians = round(min(330 * hours**0.4, 1500)), round(min(2200 * hours, 6600 * (hours / 3) ** 0.3, 16_000))
+    split = partial(training.split_states, size=states, discriminants=True)
+    return [
+        start,
+        split,
+        partial(training.grow_mixtures, size=gaussians // 4, passes=6),
+        split,
+        partial(training.grow_mixtures, size=gaussians // 2, passes=8),
+        partial(training.grow_mixtures, size=gaussians, passes=8),
+    ]

@@ -1,0 +1,51 @@
+"""Place the words and phones of transcripts in time."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from tractwise.corpus.output import check_output, write_ctm, write_problems, write_table, write_textgrids
+from tractwise.corpus.read import read_corpus
+from tractwise.corpus.records import Corpus, Problem
+from tractwise.hmm.storage import load
+from tractwise.jobs.labelling import LexiconSource, ModelSource, aligned, report_problems
+
+
+def align(
+    source: str | Path | Corpus,
+    output: str | Path | None = None,
+    *,
+    model: ModelSource = None,
+    lexicon: LexiconSource = None,
+    adapt: str = "speaker",
+) -> Corpus:
+    """Return the corpus with `words` and `phones` in time, each with a confidence.
+
+    The folder `output` gets `textgrids/`, `phones.ctm`, `confidence.csv` and `problems.csv`.
+    `adapt` is "speaker", "utterance" (each alone) or "none".
+    """
+    check_output(output, source, lexicon, model, folder=True)
+    loaded, corpus = load(model, lexicon=lexicon), read_corpus(source)
+    told = [u for u in corpus.utterances if u.text or u.phone_text]
+    found = aligned(replace(corpus, utterances=told), loaded, lexicon is not None, adapt)
+    remedy = "has no transcript. Put a .txt, .lab or .TextGrid file beside it, or use `recognize`."
+    bare = [u for u in corpus.utterances if not (u.text or u.phone_text)]
+    problems = [Problem(u.recording, "no transcript", f"{u.path} {remedy}") for u in bare] + found.problems
+    found.problems = corpus.problems + problems
+    if output is not None:
+        write_problems(found.problems, Path(output, "problems.csv"))
+    report_problems(problems, bool(found.utterances))
+    if output is not None:
+        write_textgrids(found, Path(output, "textgrids"))
+        write_ctm(found, Path(output, "phones.ctm"))
+        write_table(_confidences(found), Path(output, "confidence.csv"), keep=True)
+    return found
+
+
+def _confidences(corpus: Corpus) -> list[dict]:
+    rows = []
+    for u in corpus.utterances:
+        whole = round(sum(phone.confidence or 0 for phone in u.phones) / len(u.phones), 3)
+        for start, end, label, confidence in u.phones:
+            row = {"recording": u.recording, "utterance": u.id, "phone": label, "start_s": start, "end_s": end}
+            rows.append(row | {"confidence": confidence, "utterance_confidence": whole})
+    return rows

@@ -1,0 +1,133 @@
+"""Give a corpus's utterances their phones, a speaker at a time: by alignment or by recognition."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from tractwise.acoustics.spectra import RATE
+from tractwise.corpus.audio import read_audio
+from tractwise.corpus.checks import as_problem
+from tractwise.corpus.lexicon import Lexicon
+from tractwise.corpus.records import Corpus, Problem, Utterance
+from tractwise.corpus.text import listing
+from tractwise.errors import TractwiseError
+from tractwise.hmm.batches import Turn, too_short, turns
+from tractwise.hmm.decoding import Task
+from tractwise.hmm.model import Model
+from tractwise.hmm.speaker import Speaker
+from tractwise.hmm.storage import load
+from tractwise.hmm.transcripts import Script
+from tractwise.parallel import parallel_map
+
+ModelSource = str | Path | Model | None
+LexiconSource = str | Path | Lexicon | None
+
+ADAPTATIONS = ("speaker", "utterance", "none")
+
+log = logging.getLogger("tractwise")
+
+
+def with_phones(
+    corpus: Corpus, *, model: ModelSource = None, lexicon: LexiconSource = None, adapt: str = "speaker"
+) -> Corpus:
+    """Keep phone boundaries that exist, align where there is a transcript, and recognise where there is none."""
+    bare = [u for u in corpus.utterances if not u.phones]
+    if not bare:
+        return corpus
+    loaded = load(model, lexicon=lexicon)
+    told = aligned(Corpus([u for u in bare if u.text or u.phone_text]), loaded, lexicon is not None, adapt)
+    heard = recognized(Corpus([u for u in bare if not (u.text or u.phone_text)]), loaded, None, None, adapt)
+    done = {(u.id, u.speaker, u.start): u for u in told.utterances + heard.utterances}
+    utterances = [
+        found for u in corpus.utterances if (found := u if u.phones else done.get((u.id, u.speaker, u.start)))
+    ]
+    report_problems(told.problems + heard.problems, bool(utterances))
+    return Corpus(utterances, corpus.problems + told.problems + heard.problems, corpus.speaker_facts)
+
+
+def aligned(corpus: Corpus, model: Model, by_words: bool, adapt: str) -> Corpus:
+    """The utterances that could be aligned with their transcripts, and the problems met."""
+    script = partial(script_of, phones=model.net.phones, lexicon=model.lexicon, by_words=by_words)
+    unknown = unknown_in([(u, script(u)) for u in corpus.utterances])
+    found = _labelled(corpus, partial(_turn, model, script, None, adapt), adapt, "Aligning")
+    return replace(found, problems=unknown + found.problems)
+
+
+def recognized(corpus: Corpus, model: Model, vocabulary: Script | None, task: Task | None, adapt: str) -> Corpus:
+    """The utterances with the phones that the model hears in them or, given a vocabulary and its task, the words."""
+    if not corpus.utterances:
+        return corpus
+    work = partial(_turn, model, partial(_always, vocabulary), task or model.phone_task, adapt)
+    return _labelled(corpus, work, adapt, "Recognising")
+
+
+def script_of(utterance: Utterance, phones: tuple[str, ...], lexicon: Lexicon, by_words: bool) -> Script:
+    """The phone transcript if there is one, unless words are asked for."""
+    if utterance.phone_text and not (by_words and utterance.text):
+        return Script.of_phones(utterance.phone_text, phones)
+    return Script.of_words(utterance.text, lexicon, phones)
+
+
+def unknown_in(scripts: Sequence[tuple[Utterance, Script]]) -> list[Problem]:
+    """A problem for each word that the lexicon lacks, and each phone that the model lacks, in each recording."""
+    problems = []
+    for kind, field, remedy in (
+        ("unknown word", "unknown_words", "Add it with --lexicon."),
+        ("unknown phone", "unknown_phones", "Use the model's phones, or train a model on yours."),
+    ):
+        places = Counter((u.recording, name) for u, script in scripts for name in getattr(script, field))
+        totals = Counter(name for (_, name) in places.elements())
+        for (recording, name), count in places.items():
+            detail = f'"{name}" ({count} here, {totals[name]} in all) was aligned as a placeholder. {remedy}'
+            problems.append(Problem(recording, kind, detail))
+    return problems
+
+
+def report_problems(problems: Sequence[Problem], any_result: bool) -> None:
+    """Say briefly what went wrong. If nothing came of the run, that is an error."""
+    if not any_result:
+        raise TractwiseError("No recording could be used." + "".join(f"\n  {p.detail}" for p in problems[:10]))
+    for kind in dict.fromkeys(problem.problem for problem in problems):
+        recordings = dict.fromkeys(problem.recording for problem in problems if problem.problem == kind)
+        log.warning("%s: %s", kind.capitalize(), listing(recordings))
+
+
+def _always(script: Script | None, utterance: Utterance) -> Script | None:
+    return script
+
+
+def _labelled(corpus: Corpus, work: partial, adapt: str, description: str) -> Corpus:
+    if adapt not in ADAPTATIONS:
+        raise TractwiseError(f"--adapt is {adapt!r}. Choose from {', '.join(ADAPTATIONS)}.")
+    shares, place = list(turns(corpus)), {id(u): i for i, u in enumerate(corpus.utterances)}
+    done, problems = {}, []
+    for turn, (found, trouble) in zip(shares, parallel_map(work, shares, description), strict=True):
+        done |= {place[id(turn.utterances[i])]: utterance for i, utterance in found.items()}
+        problems += trouble
+    return Corpus([done[i] for i in sorted(done)], problems, corpus.speaker_facts)
+
+
+def _turn(model: Model, script: partial, task: Task | None, adapt: str, turn: Turn) -> tuple[dict, list[Problem]]:
+    sounds, done, problems = {}, {}, []
+    for i, utterance in enumerate(turn.utterances):
+        try:
+            sound = model.sound(read_audio(utterance, RATE)[0])
+            if not len(sound.loud):
+                raise too_short(utterance)
+            sounds[i] = sound
+        except (TractwiseError, OSError) as error:
+            problems.append(as_problem(utterance.recording, error))
+    for group in [[i] for i in sounds] if adapt == "utterance" or not sounds else [list(sounds)]:
+        scripts = [script(turn.utterances[i]) for i in group]
+        results = model.label([sounds[i] for i in group], scripts, task, None if adapt == "none" else Speaker())
+        for i, found in zip(group, results, strict=True):
+            u = turn.utterances[i]
+            if found is None:
+                problems.append(as_problem(u.recording, too_short(u)))
+                continue
+            found = found.moved(u.start) if u.start else found
+            done[i] = replace(u, words=found.words, phones=found.phones, recognized=bool(task))
+    return done, problems

@@ -1,0 +1,145 @@
+"""Train a model from transcribed speech."""
+
+import hashlib
+import logging
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from tractwise.acoustics.frontends import FRONT_ENDS
+from tractwise.corpus.lexicon import Lexicon, english, read_lexicon
+from tractwise.corpus.output import check_output, write_problems
+from tractwise.corpus.phones import is_arpabet, strip_stress
+from tractwise.corpus.read import read_corpus
+from tractwise.corpus.records import Corpus, Problem, Utterance
+from tractwise.errors import TractwiseError
+from tractwise.hmm import recipes
+from tractwise.hmm.batches import Batch, analysed, turns
+from tractwise.hmm.features import front_end as named_front_end
+from tractwise.hmm.hmnet import HMnet
+from tractwise.hmm.model import Model
+from tractwise.hmm.storage import load
+from tractwise.jobs.labelling import report_problems, script_of, unknown_in
+from tractwise.parallel import parallel_map
+
+Source = str | Path | Corpus
+
+BATCH_S = 600.0
+
+log = logging.getLogger("tractwise")
+
+
+def train(
+    sources: Source | Sequence[Source],
+    output: str | Path | None = None,
+    *,
+    lexicon: str | Path | Lexicon | None = None,
+    recipe: str = "default",
+    front_end: str | None = None,
+    encoder: str | None = None,
+) -> Model:
+    """Train on one corpus or several, from phone transcripts, or from words and a `lexicon` (by default, English).
+
+    `recipe` is "default", "naito1998", "neural" or "encoder". An interrupted run resumes when repeated with the
+    same `output`. What was left out is listed in `OUTPUT.problems.csv`.
+    """
+    sources = [sources] if isinstance(sources, str | Path | Corpus) else list(sources)
+    check_output(output, *sources, lexicon)
+    if recipe not in recipes.FRONT_ENDS:
+        raise TractwiseError(f"There is no recipe {recipe!r}. Choose from {', '.join(recipes.FRONT_ENDS)}.")
+    name = front_end or recipes.FRONT_ENDS[recipe]
+    if name not in FRONT_ENDS:
+        raise TractwiseError(f"There is no front end {name!r}. Choose from {', '.join(FRONT_ENDS)}.")
+    given = None if lexicon is None else read_lexicon(lexicon)
+    corpus = _transcribed(sources)
+    net, words = _inventory(corpus, given)
+    with _work_folder(output, corpus, given, recipe, name, encoder) as folder:
+        batches = _batches(
+            corpus, partial(script_of, phones=net.phones, lexicon=words, by_words=bool(given)), folder, name
+        )
+        if corpus.problems and output:
+            write_problems(corpus.problems, f"{output}.problems.csv")
+        hours = sum(batch.edges[-1] for batch in batches) * named_front_end(name).step / 3600
+        model = _resumed(folder / "0", lambda: recipes.untrained(recipe, name, net, words, batches))
+        for number, stage in enumerate(recipes.stages(recipe, hours), 1):
+            model = _resumed(folder / str(number), partial(stage, model, batches))
+        if output:
+            model.save(output)
+    return model
+
+
+def _transcribed(sources: Sequence[Source]) -> Corpus:
+    """The corpora as one. Speakers of different corpora are different people."""
+    corpus = Corpus([])
+    for number, part in enumerate(map(read_corpus, sources)):
+        corpus.problems += part.problems
+        for utterance in part.utterances:
+            if utterance.text or utterance.phone_text:
+                corpus.utterances.append(replace(utterance, speaker=f"{number}/{utterance.speaker}"))
+            else:
+                corpus.problems.append(Problem(utterance.recording, "no transcript", "It was left out of training."))
+    if not corpus.utterances:
+        raise TractwiseError("No recording has a transcript. Put a .txt, .lab or .TextGrid file beside each.")
+    return corpus
+
+
+def _inventory(corpus: Corpus, given: Lexicon | None) -> tuple[HMnet, Lexicon]:
+    """Monophones for every phone that is said or that the lexicon uses, and the lexicon that the model keeps."""
+    said = {phone for u in corpus.utterances if not (given and u.text) for phone in u.phone_text}
+    needed = any(not u.phone_text for u in corpus.utterances)
+    lexicon = given or (english() if needed or is_arpabet(said) else Lexicon())
+    phones = said | set(lexicon.phones()) if given or needed else said
+    return HMnet.monophones({strip_stress(phone) for phone in phones}), lexicon
+
+
+def _batches(corpus: Corpus, script: Callable, folder: Path, name: str) -> list[Batch]:
+    """Analyse the audio into batches of whole turns. What goes wrong joins the corpus's problems."""
+    shares = list(turns(corpus))
+    seconds = np.cumsum([turn.seconds for turn in shares])
+    count = 2 * np.ceil(max(seconds[-1] / BATCH_S, 8) / 2)
+    groups: dict[int, list[tuple[int, Utterance]]] = {}
+    for number, (turn, end) in enumerate(zip(shares, seconds, strict=True)):
+        group = groups.setdefault(int((end - turn.seconds / 2) / seconds[-1] * count), [])
+        group += [(number, utterance) for utterance in turn.utterances]
+    plans, batches, before = [], [], len(corpus.problems)
+    for number, group in groups.items():
+        turn_numbers, utterances = zip(*group, strict=True)
+        scripts = list(map(script, utterances))
+        plans.append(Batch(folder / f"batch{number}", utterances, scripts, np.array(turn_numbers), np.zeros(0)))
+    corpus.problems += unknown_in([pair for plan in plans for pair in zip(plan.utterances, plan.scripts, strict=True)])
+    for batch, problems in parallel_map(partial(analysed, name), plans, "Analysing"):
+        corpus.problems += problems
+        batches += [batch] if batch.utterances else []
+    report_problems(corpus.problems[before:], bool(batches))
+    return batches
+
+
+@contextmanager
+def _work_folder(output: str | Path | None, corpus: Corpus, *settings: object) -> Iterator[Path]:
+    """A folder beside the output, named after all the inputs. It outlives a failed run, so that the next can resume."""
+    if output is None:
+        with tempfile.TemporaryDirectory(prefix="tractwise-") as temporary:
+            yield Path(temporary)
+        return
+    digest = hashlib.sha256(repr((version("tractwise"), settings)).encode())
+    for utterance in corpus.utterances:
+        status = utterance.path.stat()
+        digest.update(repr((utterance, status.st_size, status.st_mtime_ns)).encode(errors="replace"))
+    path = Path(output).absolute()
+    work = path.with_name(f".{path.name}.training")
+    yield work / digest.hexdigest()[:16]
+    shutil.rmtree(work)
+
+
+def _resumed(path: Path, stage: Callable[[], Model]) -> Model:
+    """A stage's model, always by way of its file, so that a resumed run ends as an unbroken one would."""
+    if not path.exists():
+        stage().save(path)
+    return load(path)
