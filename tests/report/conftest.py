@@ -32,7 +32,9 @@ def invent(tmp_path_factory):
             vowels[[f"f{k}{suffix}" for k in (1, 2, 3)]] = tracks[:, point, :3]
         speakers = pd.DataFrame({"speaker": names, "tokens": tokens, "vtl_cm": length, "vtl_cm_sd": 0.3})
         speakers = speakers.assign(oral_cm=0.55 * length, oral_cm_sd=0.5, pharyngeal_cm=0.45 * length)
-        speakers = speakers.assign(pharyngeal_cm_sd=0.5, cluster=pd.array(1 + (length > 14), "Int64"))
+        speakers = speakers.assign(oral_pharyngeal_correlation=-0.82).assign(
+            pharyngeal_cm_sd=0.5, cluster=pd.array(1 + (length > 14), "Int64")
+        )
         sources = {"aligned": len(names)}
         return {"title": "t", "corpus": corpus, "sources": sources} | {
             "vowels": vowels,

@@ -41,7 +41,7 @@ def test_two_tokens_have_a_centre_but_no_ellipse():
 
 def test_a_tract_region_holds_nine_tenths_of_the_posterior():
     oral, pharyngeal = np.random.default_rng(0).multivariate_normal([8, 7], [[0.3, -0.3], [-0.3, 0.4]], 20_000).T
-    draws = {"oral_cm": oral, "pharyngeal_cm": pharyngeal, "vtl_cm": oral + pharyngeal}
+    draws = {"oral_cm": oral, "pharyngeal_cm": pharyngeal}
     row = {name: x.mean() for name, x in draws.items()} | {f"{name}_sd": x.std() for name, x in draws.items()}
-    plot = tract_map(pd.DataFrame([row]))
+    plot = tract_map(pd.DataFrame([row]).assign(oral_pharyngeal_correlation=np.corrcoef(oral, pharyngeal)[0, 1]))
     assert inside(plot.x(oral), plot.y(pharyngeal), plot.points[0]).mean() == pytest.approx(0.9, abs=0.01)

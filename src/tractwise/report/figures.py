@@ -30,7 +30,7 @@ def tract_map(speakers: pd.DataFrame) -> Plot:
     x = Axis.around(_ends(known, "oral_cm"), LEFT, RIGHT)
     y = Axis.around(_ends(known, "pharyngeal_cm"), BOTTOM, TOP)
     oral, pharyngeal = known.oral_cm_sd**2, known.pharyngeal_cm_sd**2
-    shared = (known.vtl_cm_sd**2 - oral - pharyngeal) / 2  # as the total length is their sum
+    shared = known.oral_pharyngeal_correlation * known.oral_cm_sd * known.pharyngeal_cm_sd
     regions = ellipses(oral * x.slope**2, pharyngeal * y.slope**2, shared * x.slope * y.slope, 0.9)
     return Plot(x, y, list(known.assign(x=x(known.oral_cm), y=y(known.pharyngeal_cm)).join(regions).itertuples()), [])
 

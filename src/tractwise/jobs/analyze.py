@@ -1,0 +1,86 @@
+"""The main job: a folder of recordings in; phones, vowels, vocal tracts and speaker clusters out."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tractwise.anatomy.vowels import Names
+from tractwise.corpus.files import write_result
+from tractwise.corpus.output import check_output, write_problems, write_table, write_textgrids
+from tractwise.corpus.read import read_corpus
+from tractwise.corpus.records import Corpus
+from tractwise.errors import TractwiseError
+from tractwise.jobs.cluster import tract_clusters
+from tractwise.jobs.labelling import with_phones
+from tractwise.jobs.measure import measure_labelled
+from tractwise.jobs.tract import tract
+from tractwise.report.page import render
+
+
+@dataclass(frozen=True, repr=False)
+class Analysis:
+    """What `analyze` found."""
+
+    corpus: Corpus  # the utterances with their words and phones, and the problems met
+    vowels: pd.DataFrame  # as from `measure`
+    speakers: pd.DataFrame  # as from `tract`, with `cluster`
+    report: Path | None = None  # where the page was written
+
+    def __repr__(self) -> str:
+        return (
+            f"Speakers: {len(self.speakers)}, clusters: {self.speakers.cluster.nunique()}, vowels: {len(self.vowels)}, "
+            f"flagged: {(self.vowels.flag != '').sum()}, problems: {len(self.corpus.problems)}."
+        )
+
+
+def analyze(
+    source: str | Path | Corpus,
+    output: str | Path | None = None,
+    *,
+    model: Any = None,
+    lexicon: str | Path | None = None,
+    vowels: Names = None,
+) -> Analysis:
+    """Label a corpus, measure its vowels, estimate each speaker's vocal tract and cluster the speakers.
+
+    Phone boundaries that exist are kept, transcripts are aligned, and speech without either is recognised.
+
+    Args:
+        output: a folder for `textgrids/`, `vowels.csv`, `speakers.csv`, `problems.csv` and `report.html`.
+        vowels: the labels to measure, as in `measure`.
+    """
+    check_output(output, source, model, lexicon, folder=True)
+    given = read_corpus(source)
+    corpus = with_phones(given, model=model, lexicon=lexicon)
+    if output is not None:  # now, so that the labels are safe if measuring fails
+        write_textgrids(corpus, Path(output, "textgrids"))
+        write_problems(corpus.problems, Path(output, "problems.csv"))
+
+    table, tracks, problems = measure_labelled(corpus, vowels=vowels)
+    corpus = replace(corpus, problems=list(dict.fromkeys(corpus.problems + problems)))
+    if table.f1.isna().all():
+        raise TractwiseError(f"No vowel could be measured: {table.flag.mode()[0]}. Check the audio and its boundaries.")
+
+    speakers = pd.DataFrame({"speaker": list(given.by_speaker())}).merge(tract(table), "left", "speaker")
+    speakers = speakers.fillna({"tokens": 0}).astype({"tokens": int}).assign(cluster=tract_clusters(speakers))
+    if output is None:
+        return Analysis(corpus, table, speakers)
+
+    write_problems(corpus.problems, Path(output, "problems.csv"))
+    write_table(table, Path(output, "vowels.csv"), keep=True)
+    write_table(speakers, Path(output, "speakers.csv"), keep=True)
+    title = "Corpus" if isinstance(source, Corpus) else Path(source).expanduser().resolve().name
+    page = render(title, corpus, _sources(given, corpus), table, tracks, speakers)
+    return Analysis(corpus, table, speakers, write_result(page, Path(output, "report.html")))
+
+
+def _sources(given: Corpus, labelled: Corpus) -> Counter[str]:
+    """How many recordings got their phones in each way, and how many got none."""
+    way = dict.fromkeys((item.recording for item in (*given.utterances, *given.problems)), "left out")
+    way |= {u.recording: "aligned" for u in labelled.utterances if u.phones}
+    way |= {u.recording: "already labelled" for u in given.utterances if u.phones}
+    way |= {u.recording: "recognised" for u in labelled.utterances if u.recognized}
+    return Counter(way.values())
