@@ -6,9 +6,11 @@ from typing import Any
 # Each name is imported on first use, so that the command line starts at once.
 _HOMES = {
     "AUTOCORRELATION": "tokens.correlation",
+    "ClusterTrainer": "jobs.cluster_models",
     "Corpus": "corpus.records",
     "Model": "hmm.model",
     "PARADIGMS": "tokens.paradigms",
+    "Phrases": "jobs.cluster_models",
     "Speaker": "hmm.speaker",
     "SpeakerClassifier": "tokens.classifier",
     "TractwiseError": "errors",
@@ -26,6 +28,7 @@ _HOMES = {
     "mcnemar": "metrics.significance",
     "measure": "jobs.measure",
     "mutual_information": "speakers.clustering",
+    "parallel_map": "parallel",
     "read_corpus": "corpus.read",
     "read_lexicon": "corpus.lexicon",
     "read_table": "corpus.tables",

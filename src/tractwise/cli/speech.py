@@ -23,11 +23,26 @@ def train(
     encoder: Annotated[
         str | None, Option(metavar="NAME", help="For the encoder recipe: a name on the Hugging Face hub, or a folder.")
     ] = None,
+    by: Annotated[
+        str | None, Option(metavar="NAME", help="For naito1998: cluster speakers by tract (default), vtl or acoustic.")
+    ] = None,
+    clusters: Annotated[int | None, Option(metavar="N", help="For naito1998: how many clusters (default 5).")] = None,
+    tree: Annotated[bool, Option("--tree", help="For naito1998: a model for each node of a tree.")] = False,
 ) -> None:
     """Train a model from transcribed speech, in any language. An interrupted run resumes."""
     from tractwise.jobs import train as job
 
-    model = job.train(corpora, output, lexicon=lexicon, recipe=recipe, front_end=front_end, encoder=encoder)
+    model = job.train(
+        corpora,
+        output,
+        lexicon=lexicon,
+        recipe=recipe,
+        front_end=front_end,
+        encoder=encoder,
+        by=by,
+        clusters=clusters,
+        tree=tree,
+    )
     print(f"Wrote {output}: {len(model.phones)} phones, {len(model.net)} states.")
 
 

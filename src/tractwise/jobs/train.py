@@ -44,11 +44,15 @@ def train(
     recipe: str = "default",
     front_end: str | None = None,
     encoder: str | None = None,
+    by: str | None = None,
+    clusters: int | None = None,
+    tree: bool = False,
 ) -> Model:
     """Train on one corpus or several, from phone transcripts, or from words and a `lexicon` (by default, English).
 
     `recipe` is "default", "naito1998", "neural" or "encoder". An interrupted run resumes when repeated with the
-    same `output`. What was left out is listed in `OUTPUT.problems.csv`.
+    same `output`. What was left out is listed in `OUTPUT.problems.csv`. "naito1998" makes a model for each cluster
+    of speakers: `by`, `clusters` and `tree` are as in `cluster`, and the default is five by "tract".
     """
     sources = [sources] if isinstance(sources, str | Path | Corpus) else list(sources)
     check_output(output, *sources, lexicon)
@@ -57,6 +61,12 @@ def train(
     name = front_end or recipes.FRONT_ENDS[recipe]
     if name not in FRONT_ENDS:
         raise TractwiseError(f"There is no front end {name!r}. Choose from {', '.join(FRONT_ENDS)}.")
+    if recipe != "naito1998" and (by or clusters is not None or tree):
+        raise TractwiseError("--by, --clusters and --tree need --recipe naito1998. The others adapt without clusters.")
+    if recipe == "naito1998":
+        from tractwise.jobs.cluster_models import cluster_stage
+
+        last = cluster_stage(by or "tract", clusters, tree, by_words=lexicon is not None)
     given = None if lexicon is None else read_lexicon(lexicon)
     corpus = _transcribed(sources)
     net, words = _inventory(corpus, given)
@@ -70,6 +80,8 @@ def train(
         model = _resumed(folder / "0", lambda: recipes.untrained(recipe, name, net, words, batches))
         for number, stage in enumerate(recipes.stages(recipe, hours), 1):
             model = _resumed(folder / str(number), partial(stage, model, batches))
+        if recipe == "naito1998":
+            model = _resumed(folder / f"{by}-{clusters}-{tree}", partial(last, model, batches))
         if output:
             model.save(output)
     return model

@@ -1,11 +1,13 @@
 """Groups of speakers: Naito's splitting and tree (§2.1, 2.2, 2.4), and Niyogi's k-means and linkage (§3.7)."""
 
+import heapq
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from tractwise.errors import TractwiseError
 from tractwise.speakers.distances import Distance
 
 CANDIDATES = 200  # a larger cluster tries only a sample of this many members as centres, so time and memory are linear
@@ -34,7 +36,7 @@ class Clusters:
     @property
     def labels(self) -> np.ndarray:
         """Each speaker's deepest node."""
-        labels = np.empty(max(members.max() for members in self.members) + 1, int)
+        labels = np.empty(max((members.max() + 1 for members in self.members), default=0), int)
         for node, members in enumerate(self.members):
             labels[members] = node
         return labels
@@ -47,6 +49,31 @@ class Clusters:
             paths[node] = paths[parent] + chr(ord("A") + parts[parent])
             parts[parent] += 1
         return list(paths.values())[1:]
+
+
+@dataclass(frozen=True)
+class Splitting:
+    """How far to split speakers: to a `count` of clusters, a `threshold` or whichever comes first, or to a `tree`."""
+
+    count: int | None = None
+    tree: bool = False
+    threshold: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.tree and (self.count, self.threshold) != (None, None):
+            raise TractwiseError("--tree sets its own number of clusters. Leave out --clusters and --threshold.")
+        if self.count is not None and not (self.count >= 1 and self.count % 1 == 0):
+            raise TractwiseError(f"--clusters is {self.count}. Give a whole number from 1.")
+        if self.threshold is not None and not self.threshold > 0:
+            raise TractwiseError(f"--threshold is {self.threshold}. Give a distance above 0.")
+
+    def __call__(self, distance: Distance, speakers: int) -> Clusters:
+        if not speakers:
+            return Clusters.flat(np.zeros(0))
+        if self.tree:
+            return tree(distance, speakers)
+        count = self.count or (speakers if self.threshold else min(5, round(speakers**0.5)))
+        return Clusters.flat(split(distance, speakers, count, threshold=self.threshold or 0.0))
 
 
 def descend(parent: np.ndarray, score: Callable[[np.ndarray], np.ndarray]) -> int:
@@ -122,13 +149,15 @@ class _Cluster(NamedTuple):
 
 def _split(distance: Distance, members: np.ndarray, count: int, threshold: float) -> list[np.ndarray]:
     total = distance(_candidates(members), members).sum(1).min() if threshold else np.inf
-    clusters = [_Cluster(total, members[0], members)]
-    while len(clusters) < count:
-        wide = [i for i, c in enumerate(clusters) if len(c.members) > 1 and c.total > threshold * len(c.members)]
-        if not wide:
-            break
-        clusters += _halve(distance, clusters.pop(max(wide, key=lambda i: clusters[i].total)).members)
-    return [cluster.members for cluster in sorted(clusters, key=lambda cluster: cluster.centre)]
+    waiting, whole = [(-total, _Cluster(total, members[0], members))], list[_Cluster]()
+    while waiting and len(waiting) + len(whole) < count:
+        _, widest = heapq.heappop(waiting)
+        if len(widest.members) > 1 and widest.total > threshold * len(widest.members):
+            for half in _halve(distance, widest.members):
+                heapq.heappush(waiting, (-half.total, half))
+        else:
+            whole.append(widest)
+    return [cluster.members for cluster in sorted(whole + [c for _, c in waiting], key=lambda c: c.centre)]
 
 
 def _halve(distance: Distance, members: np.ndarray) -> list[_Cluster]:

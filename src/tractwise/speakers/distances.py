@@ -7,6 +7,7 @@ import numba
 import numpy as np
 
 from tractwise.speakers.gaussians import Gaussians
+from tractwise.speakers.statistics import Statistics
 
 Distance = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """From two arrays of speaker numbers to the table [row, column] of their distances."""
@@ -16,6 +17,21 @@ def euclidean(points: np.ndarray) -> Distance:
     """Between `points` [speaker, dim] or [speaker], such as oral and pharyngeal lengths."""
     axes = np.atleast_2d(np.asarray(points, float).T)
     return lambda rows, columns: np.sqrt(sum((axis[rows, None] - axis[columns]) ** 2 for axis in axes))
+
+
+def controlled(own: Statistics, pooled: Statistics, prior: float = 1.0) -> Gaussians:
+    """The Gaussians [speaker, unit] of speakers or clusters, with controlled variance: none is below the pooled one.
+
+    Each also sees `prior` observations of the `pooled` [unit] Gaussian, which an unvisited unit therefore keeps.
+    """
+    everything = pooled.total()
+    pooled = pooled + everything[None] * (1e-3 / everything.count)
+    floor, start = np.maximum(pooled.variance, 1e-3 * everything.variance + 1e-12), pooled * (prior / pooled.count)
+    mean, variance = np.empty((2, *own.sum.shape), np.float32)
+    for speaker in range(len(mean)):
+        seen = own[speaker] + start
+        mean[speaker], variance[speaker] = seen.mean, np.maximum(seen.variance, floor)
+    return Gaussians(mean, variance)
 
 
 def bhattacharyya(models: Gaussians) -> Distance:

@@ -1,0 +1,181 @@
+"""Naito's system around a pooled HMnet: speakers' own HMnets, a model for each cluster, and tests of those models."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from tractwise.acoustics.spectra import RATE
+from tractwise.corpus.audio import read_audio
+from tractwise.corpus.checks import as_problem
+from tractwise.corpus.records import Corpus, Problem, Utterance
+from tractwise.errors import TractwiseError
+from tractwise.hmm import decoding
+from tractwise.hmm.batches import Batch, Turn, seconds_of, too_short, turns
+from tractwise.hmm.clusters import ClusterModels, best_path
+from tractwise.hmm.decoding import Task
+from tractwise.hmm.hmnet import PLACEHOLDER, SPEECH
+from tractwise.hmm.labels import visits
+from tractwise.hmm.model import Model
+from tractwise.hmm.recipes import Stage
+from tractwise.hmm.speaker import Speaker
+from tractwise.jobs.cluster import LENGTHS, by_lengths, check_distance
+from tractwise.jobs.labelling import report_problems, script_of, with_phones
+from tractwise.jobs.tract import tract
+from tractwise.parallel import parallel_map
+from tractwise.speakers.clustering import Clusters, Splitting
+from tractwise.speakers.distances import bhattacharyya, controlled
+from tractwise.speakers.statistics import Statistics
+
+_LONGEST_S = 60.0  # a longer utterance is heard in pieces, without its transcript
+
+log = logging.getLogger("tractwise")
+
+
+class Phrases:
+    """A speaker's utterances, analysed once for all the cluster models that come from one pooled `model`."""
+
+    def __init__(self, model: Model, utterances: Sequence[Utterance], *, by_words: bool = False) -> None:
+        self.model, self.by_words = model, by_words
+        self.utterances, self.sounds, self.problems = list[Utterance](), [], list[Problem]()
+        for utterance in utterances:
+            try:
+                sound = model.sound(read_audio(utterance, RATE)[0])
+                if not len(sound.loud):
+                    raise too_short(utterance)
+                self.utterances.append(utterance)
+                self.sounds.append(sound._replace(samples=None))
+            except (TractwiseError, OSError) as error:
+                self.problems.append(as_problem(utterance.recording, error))
+        self.xs = [model.features(decoding.cepstra(model, sound, None)) for sound in self.sounds]
+
+    def select(self, clusters: ClusterModels, *, transcribed: bool = True) -> int:
+        """The cluster that suits these phrases best."""
+        tasks = map(self._task, self.utterances) if transcribed else [self.model.phone_task] * len(self.xs)
+        return clusters.select(self.model, list(zip(self.xs, tasks, strict=True)))
+
+    def recognize(self, clusters: ClusterModels, node: int) -> Corpus:
+        """The utterances with, as their `phone_text`, the phones that one cluster's model hears."""
+        net, task, mixtures, heard = self.model.net, self.model.phone_task, clusters.mixtures(node), []
+        for utterance, x in zip(self.utterances, self.xs, strict=True):
+            path = best_path(self.model, mixtures, (x, task))[1]
+            edges, begins = visits(net, task, path)
+            phones = [
+                net.phones[net.centre[state]] for state in task.graph.state[path[edges[begins]]] if state >= SPEECH
+            ]
+            heard.append(replace(utterance, text=(), words=(), phones=(), phone_text=tuple(phones), recognized=True))
+        return Corpus(heard)
+
+    def statistics(self, unit: np.ndarray) -> Statistics:
+        """Baum-Welch statistics of each state's `unit`. A frequency warp may help to align, but stays in the frames."""
+        model, speaker, units = self.model, Speaker(), unit.max() + 1
+        total = Statistics(np.zeros(units), *np.zeros((2, units, model.mixtures.gaussians.mean.shape[1])))
+        if self.sounds:
+            decoding.hear(model, self.sounds, speaker)
+        for utterance, sound, x in zip(self.utterances, self.sounds, self.xs, strict=True):
+            warped, task = model.features(decoding.cepstra(model, sound, speaker)), self._task(utterance)
+            beam = decoding.ROUGH_BEAM if task.free else decoding.FORCED_BEAM
+            found = decoding.posteriors(model.rough, warped, task, decoding.SCALE / model.pace, beam)[1]
+            total += Statistics.weighted(x, found.frame, unit[found.state], found.weight, units)
+            if not len(found.frame):
+                self.problems.append(as_problem(utterance.recording, too_short(utterance)))
+        return total
+
+    def _task(self, utterance: Utterance) -> Task:
+        """Its transcript or, if the model cannot read most of that, any phones."""
+        script = script_of(utterance, self.model.net.phones, self.model.lexicon, self.by_words)
+        if 2 * script.plain.count(PLACEHOLDER) >= len(script.units):
+            return self.model.phone_task
+        return Task.of(script.grammar(), self.model.net)
+
+
+class ClusterTrainer:
+    """Makes cluster models of a pooled `model`. It hears the corpus once, as a cluster's statistics are sums.
+
+    `lengths` is a table as `tract` gives it. The default is Naito's estimate from /a/ and /i/.
+    """
+
+    def __init__(
+        self, model: Model, corpus: Corpus, lengths: pd.DataFrame | None = None, *, by_words: bool = False
+    ) -> None:
+        if model.warps or model.network:
+            raise TractwiseError("This model adapts to speakers by itself. Train one with the recipe naito1998.")
+        if lengths is None:
+            labelled = with_phones(corpus, model=model, lexicon=model.lexicon if by_words else None)
+            try:
+                lengths = tract(labelled, method="two-vowels")
+            except TractwiseError:  # none of the labels is a known vowel
+                lengths = pd.DataFrame(columns=["speaker", *LENGTHS["tract"], *LENGTHS["vtl"]])
+        self.pooled, self.speakers = model, list(corpus.by_speaker())
+        self.statistics, self.lengths = state_statistics(model, corpus, by_words=by_words), lengths
+
+    def clusters(self, by: str = "tract", clusters: int = 5, *, tree: bool = False) -> Clusters:
+        """As `cluster` makes them; members are places in `speakers`. A speaker without the lengths is in none."""
+        check_distance(by)
+        splitting = Splitting(None if tree else clusters, tree)
+        if by == "acoustic":
+            return splitting(bhattacharyya(controlled(self.statistics, self.statistics.total())), len(self.speakers))
+        rows, found = by_lengths(self._lengths, by, splitting)
+        return replace(found, members=[rows[members] for members in found.members])
+
+    def fit(self, by: str = "tract", clusters: int = 5, *, tree: bool = False) -> Model:
+        """The pooled model, with one for each cluster or node of the tree."""
+        if not len(found := self.clusters(by, clusters, tree=tree)):
+            raise TractwiseError("No speaker has tract lengths, for want of /a/ and /i/. Cluster by acoustic.")
+        lengths = self._lengths[LENGTHS.get(by, LENGTHS["tract"])].to_numpy(float)
+        return replace(self.pooled, clusters=ClusterModels.fit(self.statistics, found, lengths))
+
+    @property
+    def _lengths(self) -> pd.DataFrame:
+        return self.lengths.set_index("speaker").reindex(self.speakers)
+
+
+def cluster_stage(by: str, clusters: int | None, tree: bool, *, by_words: bool) -> Stage:
+    """The last stage of the recipe naito1998. Its settings are checked now, before any training."""
+    check_distance(by)
+    Splitting(clusters, tree)
+
+    def stage(model: Model, batches: Sequence[Batch]) -> Model:
+        corpus = Corpus([utterance for batch in batches for utterance in batch.utterances])
+        if clusters == 1 or len(corpus.by_speaker()) == 1:
+            return model
+        trainer = ClusterTrainer(model, corpus, by_words=by_words)
+        if by in LENGTHS and trainer.lengths["vtl_cm"].count() < max(2, len(trainer.speakers) / 2):
+            log.warning("Too few speakers say both /a/ and /i/ for their lengths, so they are clustered acoustically.")
+            return trainer.fit("acoustic", clusters or 5, tree=tree)
+        return trainer.fit(by, clusters or 5, tree=tree)
+
+    return stage
+
+
+def state_statistics(model: Model, corpus: Corpus, *, by_words: bool = False, tied: bool = False) -> Statistics:
+    """[speaker, state], in the order of `by_speaker`. If `tied`, each phone has three states whatever its context."""
+    unit = 3 * model.net.centre + model.net.begin // 2 if tied else np.arange(len(model.net))
+    number = {speaker: n for n, speaker in enumerate(corpus.by_speaker())}
+    shares = list(turns(Corpus([piece for utterance in corpus.utterances for piece in _pieces(utterance)])))
+    shape = len(number), unit.max() + 1, model.mixtures.gaussians.mean.shape[1]
+    own, problems = Statistics(np.zeros(shape[:2], np.float32), *np.zeros((2, *shape), np.float32)), []
+    results = parallel_map(partial(_statistics, replace(model, network=None), by_words, unit), shares, "Speakers")
+    for turn, (found, trouble) in zip(shares, results, strict=True):
+        for name in "count", "sum", "square":
+            getattr(own, name)[number[turn.utterances[0].speaker]] += getattr(found, name)
+        problems += trouble
+    report_problems(problems, bool(own.count.any()))
+    return own
+
+
+def _statistics(model: Model, by_words: bool, unit: np.ndarray, turn: Turn) -> tuple[Statistics, list[Problem]]:
+    phrases = Phrases(model, turn.utterances, by_words=by_words)
+    return phrases.statistics(unit), phrases.problems
+
+
+def _pieces(utterance: Utterance) -> Iterator[Utterance]:
+    if (seconds := seconds_of(utterance)) <= _LONGEST_S:
+        yield utterance
+        return
+    edges = utterance.start + np.linspace(0, seconds, int(seconds / _LONGEST_S) + 2)
+    for start, end in zip(edges.tolist(), edges[1:].tolist(), strict=False):
+        yield replace(utterance, start=start, end=end, text=(), phone_text=())
