@@ -53,7 +53,7 @@ _PREFILTER = (0.86, 3.1148863), (0.99, 0.0), (0.5, 0.0), (0.95, 3.14159)
 
 RATE, STEP, CHANNELS = 16000, 80, 40
 PEAK_HZ = _PEAK[::-1]  # of the outputs' channels, which run upwards
-LEVEL = 0.02  # the RMS amplitude to which `at_level` brings an utterance
+LEVEL = 0.3  # the RMS amplitude to which `at_level` brings an utterance; phones differ most from 0.2 to 0.5
 
 _G, _A, _B = np.float32([2.35, 10, 65])  # the rectifier
 _INFLOW, _DECAY = np.float32([58.3333, 8.3333])  # short-term adaptation, per second
