@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tractwise.report.figures import tract_map
+from tractwise.report.figures import LEFT, RIGHT, tract_map, vowel_spaces
 from tractwise.report.geometry import Axis, clouds
 
 
@@ -45,3 +45,14 @@ def test_a_tract_region_holds_nine_tenths_of_the_posterior():
     row = {name: x.mean() for name, x in draws.items()} | {f"{name}_sd": x.std() for name, x in draws.items()}
     plot = tract_map(pd.DataFrame([row]).assign(oral_pharyngeal_correlation=np.corrcoef(oral, pharyngeal)[0, 1]))
     assert inside(plot.x(oral), plot.y(pharyngeal), plot.points[0]).mean() == pytest.approx(0.9, abs=0.01)
+
+
+def test_a_stray_token_is_left_out_of_its_vowel_but_an_accent_is_shown(invent):
+    tokens = invent(["A"])["vowels"]
+    tokens.loc[0, ["f2", "flag"]] = 600, "unusual F2"  # one i
+    tokens.loc[tokens.vowel == "u", ["f2", "flag"]] = 2000, "unusual F2"
+    plot = vowel_spaces(tokens, pd.Index([]), 100)["A"]
+    found = {cloud.vowel: cloud for cloud in plot.clouds}
+    assert [found[vowel].tokens for vowel in "iau"] == [9, 10, 10]
+    assert found["u"].x == plot.x(2000)
+    assert len(plot.points) == 30 and all(LEFT <= point.x <= RIGHT for point in plot.points)

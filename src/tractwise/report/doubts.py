@@ -7,6 +7,7 @@ from tractwise.tokens.lookalikes import lookalikes
 
 FEATURES = ["f1_20", "f2_20", "f1", "f2", "f3", "f1_80", "f2_80"]
 UNLIKELY = 0.01  # a token whose own vowel is less probable than this is classified as another
+BRIEF_S = 0.05  # a shorter vowel seldom reaches its target, and studies usually drop it
 FEWEST = 5  # tokens that a vowel needs before any is judged by it
 
 
@@ -35,11 +36,11 @@ def is_stressed(vowels: pd.DataFrame) -> pd.Series:
 def worth_a_look(tokens: pd.DataFrame, each: int) -> pd.DataFrame:
     """Up to `each` doubtful tokens of every speaker, the most telling first.
 
-    Stressed tokens with measurements come first, as they are the ones that could mislead. The kinds of doubt take
-    turns, so that one common flag does not hide the rest.
+    Full, stressed tokens with measurements come first, as they are the ones that could mislead. The kinds of doubt
+    take turns, so that one common flag does not hide the rest.
     """
     doubtful = tokens[(tokens.flag != "") | (tokens.rival != "")]
-    doubtful = doubtful.assign(harmless=~is_stressed(doubtful) | doubtful.f1.isna())
+    doubtful = doubtful.assign(harmless=~is_stressed(doubtful) | (doubtful.duration_s < BRIEF_S) | doubtful.f1.isna())
     doubtful = doubtful.sort_values(["harmless", "fit", "duration_s"], ascending=[True, True, False])
     doubtful["turn"] = doubtful.groupby(["speaker", "flag"]).cumcount()
     return doubtful.sort_values(["harmless", "turn"], kind="stable").groupby("speaker").head(each)

@@ -37,27 +37,26 @@ def tract_map(speakers: pd.DataFrame) -> Plot:
 
 def length_axis(speakers: pd.DataFrame) -> Axis:
     """The scale of the bars in the table of speakers."""
-    return Axis.around(_ends(speakers, "vtl_cm"), 0, 130)
+    return Axis.around(_ends(speakers, "vtl_cm"), 0, 100)
 
 
 def _ends(speakers: pd.DataFrame, length: str) -> np.ndarray:
-    half = Z_90 * speakers[f"{length}_sd"]
+    half = 2.15 * speakers[f"{length}_sd"]  # the reach of a 90% ellipse
     return np.concatenate([speakers[length] - half, speakers[length] + half])
 
 
 def vowel_spaces(tokens: pd.DataFrame, marked: pd.Index, dots: int) -> dict[str, Plot]:
     """Each speaker's F1 against F2: up to `dots` tokens besides the `marked` ones, and a cloud for each vowel.
 
-    The clouds rest on all of the speaker's stressed tokens without a flag. All speakers share their axes, so that a
-    difference in size shows. A token beyond them is drawn on the frame.
+    All speakers share their axes, so that a difference in size shows. A token beyond them is drawn on the frame.
     """
     tokens = tokens.dropna(subset=["f1", "f2"])
-    sound = is_stressed(tokens) & (tokens.flag == "")
-    usual = tokens[tokens.flag == ""] if sound.any() else tokens
+    typical = _typical(tokens)
+    usual = tokens[typical | (tokens.flag == "")]
     x = Axis.around(usual.f2.quantile([0.001, 0.999]), RIGHT, LEFT, log=True)
     y = Axis.around(usual.f1.quantile([0.001, 0.999]), TOP, BOTTOM, log=True)
     tokens = tokens.assign(x=x(tokens.f2), y=y(tokens.f1), weak=~is_stressed(tokens), hue=_hues(tokens))
-    centres = clouds(tokens[sound] if sound.any() else tokens, ["speaker", "vowel", "hue"], VOWEL_COVERAGE)
+    centres = clouds(tokens[typical], ["speaker", "vowel", "hue"], VOWEL_COVERAGE)
 
     speakers = tokens.groupby("speaker", sort=False)
     evenly = (speakers.cumcount() * dots) % speakers.x.transform("size") < dots
@@ -69,6 +68,17 @@ def vowel_spaces(tokens: pd.DataFrame, marked: pd.Index, dots: int) -> dict[str,
     for cloud in centres.itertuples():
         plots[cloud.speaker].clouds.append(cloud)
     return plots
+
+
+def _typical(tokens: pd.DataFrame) -> pd.Series:
+    """The tokens that stand for a speaker's vowel: the stressed ones, if it has any, and of those the unflagged.
+
+    Where half or more are flagged, they all count: that may be the speaker's accent, which the figure must show.
+    """
+    cells, stressed = tokens.groupby(["speaker", "vowel"]).ngroup(), is_stressed(tokens)
+    eligible = stressed | ~stressed.groupby(cells).transform("any")
+    clean = eligible & (tokens.flag == "")
+    return clean.where(2 * clean.groupby(cells).transform("sum") > eligible.groupby(cells).transform("sum"), eligible)
 
 
 def _hues(tokens: pd.DataFrame) -> pd.Series:

@@ -8,8 +8,8 @@ function samplesOf(button) {
   return Float32Array.from(bytes, root => root * Math.abs(root) / 127 ** 2);
 }
 
-// A wide-band spectrogram: a Hann window of 6 ms, over a range of 45 dB.
-const WINDOW = Math.round(0.006 * RATE), ROWS = 100, COLUMNS = 220, RANGE = 45;
+// A wide-band spectrogram: a Hann window of 6 ms, over a range of 50 dB.
+const WINDOW = Math.round(0.006 * RATE), ROWS = 100, COLUMNS = 220, RANGE = 50;
 const basis = wave => Float32Array.from({ length: ROWS * WINDOW }, (_, at) => {
   const n = at % WINDOW, share = 1 - (Math.floor(at / WINDOW) + 0.5) / ROWS;
   return wave(Math.PI * share * n) * Math.sin(Math.PI * (n + 0.5) / WINDOW) ** 2;
@@ -31,7 +31,7 @@ function draw(button) {
     }
   }
   const peak = decibels.reduce((a, b) => Math.max(a, b), 0), image = new ImageData(COLUMNS, ROWS);
-  decibels.forEach((level, at) => { image.data[4 * at + 3] = 255 * (1 - (peak - level) / RANGE); });
+  decibels.forEach((level, at) => { image.data[4 * at + 3] = 255 * Math.max(1 - (peak - level) / RANGE, 0) ** 1.5; });
   const canvas = Object.assign(button.querySelector("canvas"), { width: COLUMNS, height: ROWS });
   canvas.getContext("2d").putImageData(image, 0, 0);
 }

@@ -17,7 +17,7 @@ from tractwise.report.doubts import doubts, worth_a_look
 
 # The page stays light whatever the corpus: the more speakers, the less of each. The CSV files hold everything.
 SECTIONS = 1000  # speakers with a section of their own
-CLIPS, CLIPS_EACH = 1000, 6
+CLIPS, CLIPS_EACH = 1500, 6
 DOTS, DOTS_EACH = 25_000, 500
 PROBLEMS_EACH = 200
 

@@ -1,0 +1,114 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+
+import tractwise
+from tractwise.cli.main import app
+from tractwise.corpus.records import Corpus, Interval
+from tractwise.corpus.textgrid import Tier, format_textgrid, read_textgrid
+
+OUTPUTS = ["problems.csv", "report.html", "speakers.csv", "textgrids", "vowels.csv"]
+
+
+@pytest.fixture(scope="module")
+def found(examples, tmp_path_factory):
+    with tractwise.workers(1):
+        return tractwise.analyze(examples, tmp_path_factory.mktemp("results"))
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
+
+
+def labels(path, tier):
+    return [item.label for found in read_textgrid(path) if found.name == tier for item in found.intervals if item.label]
+
+
+def test_the_examples_give_every_output(found, examples):
+    folder = found.report.parent
+    assert sorted(path.name for path in folder.glob("[!.]*")) == OUTPUTS
+    assert (folder / "problems.csv").read_text().split() == ["recording,problem,detail"]
+    for transcript in examples.glob("*/*.txt"):
+        grid = folder / "textgrids" / transcript.relative_to(examples).with_suffix(".TextGrid")
+        assert [word.strip(".,") for word in labels(grid, "words")] == [
+            word.strip(".,") for word in transcript.read_text().split()
+        ]
+
+
+def test_lengths_follow_the_factors_that_made_the_voices(found):
+    speakers = found.speakers.set_index("speaker")
+    length, cluster = speakers.vtl_cm, speakers.cluster
+    assert length["tall-man"] / length["man"] == pytest.approx(1 / 0.92, rel=0.04)
+    assert length["woman"] / length["child"] == pytest.approx(1.2, rel=0.06)
+    assert length["man"] > max(length["woman"], length["british-woman"])
+    assert cluster["child"] < cluster["man"] == cluster["tall-man"]
+
+
+def test_the_tables_are_those_of_measure_and_tract(found, examples):
+    pd.testing.assert_frame_equal(found.vowels, tractwise.measure(examples))
+    pd.testing.assert_frame_equal(found.speakers.drop(columns="cluster"), tractwise.tract(found.corpus))
+
+
+def test_the_command_on_two_workers_writes_the_same_bytes(found, examples, tmp_path, capsys):
+    app(["analyze", str(examples), "-o", str(tmp_path), "--workers", "2"], standalone_mode=False)
+    assert contents(tmp_path) == contents(found.report.parent)
+    assert str(tmp_path / "report.html") in capsys.readouterr().out
+
+
+def test_a_messy_folder(examples, tmp_path):
+    """Boundaries are kept, a transcript is aligned, bare audio is recognised, and a broken file is named."""
+    for speaker in ("kept", "told", "bare", "broken"):
+        (tmp_path / speaker).mkdir()
+        shutil.copy(examples / "man" / "dog.flac", tmp_path / speaker)
+    own = format_textgrid([Tier("phones", [Interval(0.345, 0.456, "æ")])], 3)
+    (tmp_path / "kept" / "dog.TextGrid").write_text(own, encoding="utf-8")
+    (tmp_path / "told" / "dog.txt").write_text((examples / "man" / "dog.txt").read_text().replace("Bob", "Bobzqx"))
+    (tmp_path / "broken" / "dog.flac").write_text("not audio")
+    before = contents(tmp_path)
+
+    found = tractwise.analyze(tmp_path, tmp_path)
+    assert before.items() <= contents(tmp_path).items()
+    assert {u.speaker: u.recognized for u in found.corpus.utterances} == {"kept": False, "told": False, "bare": True}
+    assert found.vowels.query("speaker == 'kept'")[["start_s", "vowel"]].to_numpy().tolist() == [[0.345, "æ"]]
+    assert found.speakers.vtl_cm.notna().all()
+    problems = set(pd.read_csv(tmp_path / "problems.csv").set_index("recording").problem.items())
+    assert problems >= {("broken/dog", "unreadable audio"), ("told/dog", "unknown word")}
+    page = found.report.read_text(encoding="utf-8")
+    for way in ("already labelled", "aligned", "recognised", "left out"):
+        assert f"<b>1</b> recording {way}" in page
+    assert "Bobzqx" in page
+
+
+def test_one_vowel_is_enough_and_a_speaker_without_any_keeps_a_row(found, tmp_path):
+    first = found.corpus.utterances[0]
+    vowel = next(phone for phone in first.phones if phone.label == "AE1")
+    lone, mute = replace(first, phones=(vowel,)), replace(first, speaker="mute", phones=(Interval(0, 0.1, "S"),))
+    speakers = tractwise.analyze(Corpus([lone, mute]), tmp_path).speakers
+    assert speakers.tokens.tolist() == [1, 0] and speakers.cluster.isna().tolist() == [False, True]
+
+
+def test_an_edited_result_survives_a_rerun(found, tmp_path):
+    corpus = Corpus(found.corpus.utterances[:1])
+    tractwise.analyze(corpus, tmp_path)
+    (tmp_path / "vowels.csv").write_text("my corrections")
+    tractwise.analyze(corpus, tmp_path)
+    assert (tmp_path / "vowels.csv").read_text() == "my corrections"
+    assert len(pd.read_csv(tmp_path / "vowels.new.csv")) > 10
+
+
+def test_labels_are_saved_when_none_is_a_vowel(found, tmp_path):
+    corpus = Corpus([replace(found.corpus.utterances[0], phones=(Interval(0.3, 0.4, "V1"),))])
+    with pytest.raises(tractwise.TractwiseError, match="--vowels"):
+        tractwise.analyze(corpus, tmp_path)
+    assert labels(next(tmp_path.rglob("*.TextGrid")), "phones") == ["V1"]
+    assert tractwise.analyze(corpus, vowels="V1").vowels.vowel.tolist() == ["V1"]
+
+
+def test_silence_is_an_error(tmp_path):
+    soundfile.write(tmp_path / "quiet.wav", np.zeros(16000), 16000)
+    with pytest.raises(tractwise.TractwiseError):
+        tractwise.analyze(tmp_path / "quiet.wav")
