@@ -1,5 +1,6 @@
 """Vowels with known formants: glottal pulses through a cascade of moving resonators."""
 
+import numba
 import numpy as np
 import soundfile
 import soxr
@@ -25,6 +26,16 @@ VOWELS = {
 SHIFTED = {"AO": "AA", "IH": "EH", "EH": "AH", "AE": "EY", "UW": (330, 1700, 2250, 3300, 1.0, 0.9), "ER": "AH"}
 
 
+@numba.njit
+def resonate(signal, hz, radius):
+    """Through a two-pole filter whose frequency moves, with unit gain at 0 Hz."""
+    out = np.zeros(len(signal) + 2)
+    for n in range(len(signal)):
+        b, c = 2 * radius * np.cos(2 * np.pi * hz[n] / RATE), -(radius**2)
+        out[n + 2] = (1 - b - c) * signal[n] + b * out[n + 1] + c * out[n]
+    return out[2:]
+
+
 def vowel(hz, f0, seconds, random, rate=16000, snr=45.0):
     """Samples of a vowel between two pauses. `hz` [2, 4] holds F1-F4 at its start and end."""
     count = int(seconds * RATE)
@@ -40,11 +51,7 @@ def vowel(hz, f0, seconds, random, rate=16000, snr=45.0):
     widths = random.uniform(0.7, 1.5, 4 + len(higher))
     for n, (start, end) in reversed(list(enumerate([*hz.T, *zip(higher, higher, strict=True)]))):
         radius = np.exp(-np.pi * widths[n] * (50 + 0.02 * start + 6e-6 * start**2) / RATE)
-        state = np.zeros(2)
-        pieces = np.array_split(signal, 1 if start == end else count // 192)
-        for piece, centre in zip(pieces, np.linspace(start, end, len(pieces)), strict=True):
-            poles = np.array([1, -2 * radius * np.cos(2 * np.pi * centre / RATE), radius**2])
-            piece[:], state = lfilter([poles.sum()], poles, piece, zi=state)
+        signal = resonate(signal, np.linspace(start, end, count), radius)
     signal *= np.minimum(1, np.minimum(np.arange(count), np.arange(count)[::-1]) / (0.01 * RATE))
     signal = soxr.resample(signal, RATE, rate)
     signal = np.pad(0.05 * signal / signal.std(), int(PAUSE * rate))
@@ -75,7 +82,17 @@ def write_speaker(folder, length_cm, f0, random, rate=16000, snr=45.0, shifted=F
         write_textgrid(folder / f"{label}.TextGrid", PAUSE, PAUSE + seconds, label, seconds + 2 * PAUSE)
         truth = {f"f{n + 1}_{at}": np.interp(at, [0, 100], hz[:, n]) for at in (20, 50, 80) for n in range(3)}
         where = {"recording": f"{folder.name}/{label}", "path": folder / f"{label}.wav", "speaker": folder.name}
-        rows.append({**where, "vowel": label, "start_s": PAUSE, "end_s": PAUSE + seconds, "f0": f0, **truth})
+        rows.append(
+            {
+                **where,
+                "vowel": label,
+                "start_s": PAUSE,
+                "end_s": PAUSE + seconds,
+                "f0": f0,
+                "length_cm": length_cm,
+                **truth,
+            }
+        )
     return rows
 
 

@@ -84,18 +84,31 @@ def _cepstra(a: np.ndarray) -> np.ndarray:
 
 
 def resonances(a: np.ndarray, ceiling: float, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Frequencies and bandwidths [frame, count] of the lowest poles of predictors `a` that span 0 to `ceiling` Hz.
+    """Frequencies and bandwidths [count, frame] of the poles of predictors `a` that span 0 to `ceiling` Hz.
 
-    Real poles, which only tilt the spectrum, are left out. Where fewer than `count` remain, the rest are NaN.
+    Real poles, which only tilt the spectrum, are left out. `count` is at least half the order; spare places are NaN.
     """
-    real, imaginary = _roots(a.astype(np.float32))
-    hz = np.arctan2(imaginary, real).T * np.float32(ceiling / np.pi)
-    widths = np.log(real**2 + imaginary**2 + np.float32(1e-9)).T * np.float32(-ceiling / np.pi)
-    hz[~((hz > 90) & (hz < ceiling - 50))] = np.nan
-    order = np.argsort(hz)[:, :count]
-    found = np.full((2, len(hz), count), np.nan, np.float32)
-    found[:, :, : len(a)] = np.take_along_axis(hz, order, 1), np.take_along_axis(widths, order, 1)
-    return found[0], np.where(np.isnan(found[0]), np.nan, found[1])
+    radian = float(ceiling) / np.pi
+    cosines, radii = _lowest(*_roots(a.astype(np.float32)), np.cos(90 / radian), -np.cos(50 / radian), count)
+    return np.arccos(cosines) * radian, np.log(radii) * (-2 * radian)
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _lowest(real: np.ndarray, imaginary: np.ndarray, most: float, least: float, count: int) -> np.ndarray:
+    """Cosines and radii [2, count, frame] of the roots above the real axis with cosines in range, sorted by angle."""
+    found = np.full((2, count, real.shape[1]), np.nan, np.float32)
+    for t in range(real.shape[1]):
+        filled = 0
+        for i in range(len(real)):
+            radius = np.sqrt(real[i, t] * real[i, t] + imaginary[i, t] * imaginary[i, t])
+            cosine = real[i, t] / radius
+            if imaginary[i, t] > 0 and least < cosine < most and filled < count:
+                place, filled = filled, filled + 1
+                while place and found[0, place - 1, t] < cosine:
+                    found[0, place, t], found[1, place, t] = found[0, place - 1, t], found[1, place - 1, t]
+                    place -= 1
+                found[0, place, t], found[1, place, t] = cosine, radius
+    return found
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -106,17 +119,9 @@ def _roots(a: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     order, count, batch = a.shape[0], a.shape[1], 64
     real, imaginary = np.zeros((order, count), np.float32), np.zeros((order, count), np.float32)
-    x, y, c = (
-        np.zeros((order, batch), np.float32),
-        np.zeros((order, batch), np.float32),
-        np.zeros((order, batch), np.float32),
-    )
-    px, py, qx, qy = (
-        np.zeros(batch, np.float32),
-        np.zeros(batch, np.float32),
-        np.zeros(batch, np.float32),
-        np.zeros(batch, np.float32),
-    )
+    x = np.zeros((order, batch), np.float32)
+    y, c, px = x.copy(), x.copy(), x[0].copy()  # the roots are x + jy, P is px + j·py, and Π is qx + j·qy
+    py, qx, qy = px.copy(), px.copy(), px.copy()
     for first in range(0, count, batch):
         for i in range(order):
             angle = 2 * np.pi * (i + 0.4) / order

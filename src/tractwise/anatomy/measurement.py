@@ -1,12 +1,14 @@
 """From vowel tokens to formants, pitch and flags, a bounded batch of speakers at a time."""
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from tractwise.acoustics import formants, pitch
 from tractwise.acoustics.formants import POINTS, RATE, Candidates
+from tractwise.anatomy import flags
 from tractwise.anatomy.choice import choose_formants
 from tractwise.anatomy.templates import Kind
 from tractwise.anatomy.vowels import Token
@@ -17,6 +19,8 @@ from tractwise.parallel import parallel_map
 
 BATCH = 2000  # tokens whose templates are learned together
 _TASK, _SPAN_S = 64, 30.0  # tokens analysed, and seconds read, at a time
+_MARGIN_S = 0.05
+_CORE = slice(pitch.FRAME // 2 - 160, pitch.FRAME // 2 + 160)  # the middle 20 ms of a frame
 MIDDLE = len(POINTS) // 2
 
 
@@ -31,11 +35,7 @@ class Measures(NamedTuple):
 
 def measure_tokens(tokens: list[Token]) -> tuple[Measures, list[Problem]]:
     """Measure every token. One that cannot be measured keeps its place, with NaN and a flag."""
-    count = len(tokens)
-    found = Measures(
-        *(np.full((count, *shape), np.nan, np.float32) for shape in ((len(POINTS), 4), (4,), ())),
-        np.full(count, "too short", object),
-    )
+    found = _unmeasured(np.full(len(tokens), "too short", object))
     batches = list(_batches(tokens))
     work, problems = [[tokens[n] for n in batch] for batch in batches], []
     results = parallel_map(_measure_batch, work, "Measuring vowels") if len(work) > 1 else map(_measure_batch, work)
@@ -64,52 +64,59 @@ def _batches(tokens: list[Token]) -> Iterator[list[int]]:
 
 
 def _measure_batch(tokens: list[Token]) -> tuple[Measures, list[Problem]]:
-    heard = list(parallel_map(_analyse, [tokens[n : n + _TASK] for n in range(0, len(tokens), _TASK)]))
-    *poles, periods, peaks = (np.concatenate(parts) for parts in zip(*(arrays for arrays, _ in heard), strict=True))
-    speakers = np.unique([token.speaker for token in tokens], return_inverse=True)[1]
-    kinds: dict[Kind, int] = {}
-    vowels = np.array([kinds.setdefault(Kind(t.vowel, t.ipa, t.stress == 0), len(kinds)) for t in tokens])
-    chosen, f0 = (
-        choose_formants(Candidates(*poles), speakers, vowels, list(kinds)),
-        pitch.choose_pitch(periods, speakers),
-    )
-    reasons = {"overlapped": np.array([token.overlapped for token in tokens]), "unvoiced": np.isnan(f0)}
-    for k in range(3):
-        reasons[f"no F{k + 1}"] = np.isnan(chosen.hz[:, MIDDLE, k])
-        reasons[f"unusual F{k + 1}"] = np.abs(chosen.surprise[:, MIDDLE, k]) > 4
-    names = np.array(list(reasons))
-    flags = np.array(["; ".join(names[row]) for row in np.column_stack(list(reasons.values()))], object)
-    return Measures(chosen.hz, chosen.widths[:, MIDDLE], f0, flags), [p for _, trouble in heard for p in trouble]
+    tasks = [tokens[n : n + _TASK] for n in range(0, len(tokens), _TASK)]
+    arrays, problems = zip(*parallel_map(_analyse, tasks), strict=True)
+    *poles, periods, faults = (np.concatenate(parts) for parts in zip(*arrays, strict=True))
+    heard = (faults == "") | (faults == "clipped")
+    measures = _unmeasured(faults)
+    if tokens := list(compress(tokens, heard)):
+        speakers = np.unique([token.speaker for token in tokens], return_inverse=True)[1]
+        kinds: dict[Kind, int] = {}
+        vowels = np.array([kinds.setdefault(Kind(t.vowel, t.ipa, t.stress == 0), len(kinds)) for t in tokens])
+        found = choose_formants(Candidates(*(x[heard] for x in poles)), speakers, vowels, list(kinds))
+        f0 = pitch.choose_pitch(periods[heard], speakers)
+        reasons = {"overlapped": np.array([t.overlapped for t in tokens]), "clipped": faults[heard] == "clipped"}
+        text = flags.as_text(reasons | flags.doubts(found, f0))
+        for whole, part in zip(measures, (found.hz, found.widths[:, MIDDLE], f0, text), strict=True):
+            whole[heard] = part
+    return measures, [problem for some in problems for problem in some]
+
+
+def _unmeasured(reasons: np.ndarray) -> Measures:
+    hz, widths, f0 = (np.full((len(reasons), *shape), np.nan, np.float32) for shape in ((len(POINTS), 4), (4,), ()))
+    return Measures(hz, widths, f0, reasons)
 
 
 def _analyse(tokens: list[Token]) -> tuple[tuple[np.ndarray, ...], list[Problem]]:
-    """Formant candidates, pitch candidates and peak amplitudes of a few tokens."""
-    frames, bands = np.zeros((len(tokens), len(POINTS), pitch.FRAME), np.float32), np.full(len(tokens), RATE / 2)
-    problems = []
-    for span in _spans(tokens):
-        first, times = tokens[span][0], np.array([(token.start_s, token.end_s) for token in tokens[span]])
-        start = max(round(times.min() - 0.05, 2), 0)
+    """For a few tokens: the formant candidates, the pitch candidates and any fault in the sound."""
+    frames, faults = np.zeros((len(tokens), len(POINTS), pitch.FRAME), np.float32), np.full(len(tokens), "", object)
+    spans, problems = [(span, RATE) for span in _spans(tokens)], []
+    for n, (span, _) in enumerate(spans):
         try:
-            samples, rate = read_audio(
-                Utterance("", "", "", first.path, start, times.max() + 0.05, first.channel), RATE
-            )
+            frames[span], rate = _frames(tokens[span])
+            spans[n] = span, rate
         except TractwiseError as error:
-            problems.append(Problem(first.recording, error.problem, str(error)))
-            continue
-        centres = np.rint((times @ [1 - POINTS, POINTS] - start) * RATE).astype(int)
-        padded = np.zeros(max(len(samples), centres.max()) + pitch.FRAME, np.float32)
-        padded[pitch.FRAME // 2 :][: len(samples)] = samples
-        frames[span] = np.lib.stride_tricks.sliding_window_view(padded, pitch.FRAME)[np.maximum(centres, 0)]
-        bands[span] = min(rate, RATE) / 2
-    hz = np.empty((len(tokens), len(POINTS), formants.POLES, len(formants.SPACINGS)), np.float32)
-    poles = Candidates(hz, hz.copy(), hz[:, :, :1].copy())
-    for band in np.unique(bands):
-        for whole, part in zip(
-            poles, formants.find_candidates(frames[bands == band].reshape(-1, pitch.FRAME), 0.95 * band), strict=True
-        ):
-            whole[bands == band] = part.reshape(-1, *whole.shape[1:])
+            problems.append(Problem(tokens[span][0].recording, error.problem, str(error)))
+            faults[span] = error.problem
+    level = np.abs(frames[:, MIDDLE, _CORE])
+    faults[(np.ptp(frames[:, MIDDLE, _CORE], axis=1) == 0) & (faults == "")] = "silent"
+    faults[((level > 0.99) & (level < 1.01)).mean(1) > 0.02] = "clipped"
+    power, bands = formants.power_spectra(frames), np.empty(len(tokens))
+    for span, rate in spans:
+        bands[span] = formants.usable_band(power[span], rate)
     periods = pitch.pitch_candidates(frames[:, 2:-2:2].reshape(-1, pitch.FRAME))
-    return (*poles, periods.reshape(len(tokens), 3, -1, 2), np.abs(frames[:, MIDDLE]).max(1)), problems
+    return (*formants.find_candidates(power, bands), periods.reshape(len(tokens), 3, -1, 2), faults), problems
+
+
+def _frames(tokens: list[Token]) -> tuple[np.ndarray, int]:
+    """The samples [token, point, sample] around each point of tokens that lie close together, and the file's rate."""
+    first, times = tokens[0], np.array([(token.start_s, token.end_s) for token in tokens])
+    start = max(round(times.min() - _MARGIN_S, 2), 0)
+    samples, rate = read_audio(Utterance("", "", "", first.path, start, times.max() + _MARGIN_S, first.channel), RATE)
+    centres = np.rint((times @ [1 - POINTS, POINTS] - start) * RATE).astype(int).clip(0, len(samples) + pitch.FRAME)
+    padded = np.zeros(len(samples) + 2 * pitch.FRAME, np.float32)
+    padded[pitch.FRAME // 2 :][: len(samples)] = samples
+    return np.lib.stride_tricks.sliding_window_view(padded, pitch.FRAME)[centres], rate
 
 
 def _spans(tokens: list[Token]) -> Iterator[slice]:
