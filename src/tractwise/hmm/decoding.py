@@ -31,10 +31,11 @@ class Task(NamedTuple):
     grammar: Grammar
     graph: Graph
     free: bool
+    beam: float
 
     @classmethod
-    def of(cls, grammar: Grammar, net: HMnet, *, free: bool = False) -> "Task":
-        return cls(grammar, Graph.of(grammar, net, DURATION_WEIGHT), free)
+    def of(cls, grammar: Grammar, net: HMnet, *, free: bool = False, beam: float | None = None) -> "Task":
+        return cls(grammar, Graph.of(grammar, net, DURATION_WEIGHT), free, beam or (FREE_BEAM if free else FORCED_BEAM))
 
 
 class Path(NamedTuple):
@@ -79,12 +80,11 @@ def decode(model: "Model", sounds: Sequence[Sound], tasks: Sequence[Task], speak
     mixtures, speaker = _as_spoken(model, mixtures, speaker), speaker or Speaker()
     for sound, x, task in zip(sounds, xs, tasks, strict=True):
         if model.network:
-            encoded = model.network.encoder(sound.samples) if model.network.encoder else None
-            scores = model.network.scores(sound.analysis, speaker.warp, speaker.spectrum, speaker.z, encoded)
-            graph, scores = task.graph, _scaled(scores, model.network.scale / pace(model, speaker), task)
+            scores = model.network.scores(sound.analysis, speaker.warp, speaker.spectrum, sound.samples)
+            graph, scores = task.graph, _scaled(scores, model.network.scale, task)
         else:
             graph, scores = scored(mixtures, speaker.transformed(x), task, SCALE / pace(model, speaker))
-        yield Path(*viterbi(graph, scores, FREE_BEAM if task.free else FORCED_BEAM), scores, graph.state)
+        yield Path(*viterbi(graph, scores, task.beam), scores, graph.state)
 
 
 def scored(mixtures: Mixtures, x: np.ndarray, task: Task, scale: float) -> tuple[Graph, np.ndarray]:

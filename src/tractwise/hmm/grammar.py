@@ -60,11 +60,18 @@ class _Builder:
         return Grammar(nodes[:, 0].copy(), nodes[:, 1:], np.array(source), np.array(target), np.array(weight))
 
 
-def transcript_grammar(transcript: Transcript, pause: float, *, asides: bool = False) -> Grammar:
-    """The words in order, with optional pauses. With `asides`, untranscribed speech may come between them."""
+def transcript_grammar(transcript: Transcript, pause: float, *, asides: bool = False, skips: bool = False) -> Grammar:
+    """The words in order, with optional pauses.
+
+    With `asides`, untranscribed speech may come between them. With `skips`, any run of them may be left out.
+    """
     graph, exits = _Builder(), [(EDGE, 0.0)]
+    pauses: list[tuple[int, float]] = []
     for word in range(len(transcript) + 1):
         exits = graph.pause(exits, pause if 0 < word < len(transcript) else EDGE_PAUSE)
+        if skips:
+            graph.join(pauses, exits[-1][0], _DEPARTURE)
+            pauses.append(exits[-1])
         if asides:
             aside = graph.node(PLACEHOLDER)
             graph.join(exits, aside, _DEPARTURE)

@@ -1,17 +1,22 @@
 """From a path through a graph to words and phones in time, each with a confidence."""
 
-from itertools import groupby
+from collections.abc import Sequence
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from tractwise.corpus.records import Interval
 from tractwise.hmm.decoding import Path, Task
-from tractwise.hmm.hmnet import PLACEHOLDER, HMnet
+from tractwise.hmm.hmnet import PAUSE, PLACEHOLDER, HMnet
 from tractwise.hmm.splitting import early_share
 from tractwise.hmm.transcripts import Script
 
 _SHARPNESS = 2.0  # of the posterior over a boundary's place, relative to the search's scale
+_STRETCH, _UNLIKE = 20, 0.1  # so many phones in a row, with a mean confidence under this, disagree with the sound
+_SPEECH_S = 1.0  # a pause that holds this much speech is an omission
+_OMITTED = "There is speech that the transcript lacks."
 
 
 class Alignment(NamedTuple):
@@ -25,8 +30,12 @@ class Alignment(NamedTuple):
     doubts: tuple[Interval, ...] = ()
 
     @property
-    def confidence(self) -> float:
-        return float(np.mean([phone.confidence or 0 for phone in self.phones])) if self.phones else 0.0
+    def confidence(self) -> float | None:
+        return mean_confidence(self.phones)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Alignment"]) -> "Alignment":
+        return cls(*(tuple(item for part in parts for item in part[row]) for row in range(3)))
 
     def moved(self, seconds: float) -> "Alignment":
         def move(item: Interval) -> Interval:
@@ -66,10 +75,47 @@ def alignment(net: HMnet, task: Task, script: Script | None, path: Path, heard: 
     for i, (word, variant, place) in enumerate(origin.tolist()):
         if word >= 0 or phone[i] > PLACEHOLDER:
             label = list(script.units[word].values())[variant][place] if script else net.phones[phone[i]]
-            phones.append(Interval(times[i], times[i + 1], label, confidence[i]))
+            phones.append(Interval(times[i], times[i + 1], label, confidence[i] if phone[i] != PLACEHOLDER else None))
             owners.append((count := count + (place == 0), word))
     words = spans(phones, owners, script.words) if script and script.words else ()
-    return Alignment(words, tuple(phones))
+    if task.free or script is None:
+        return Alignment(words, tuple(phones))
+    doubts = [Interval(times[i], times[i + 1], _OMITTED) for i in _untranscribed(phone, origin, frames, heard, step)]
+    placed = [
+        (-1, 0.0),
+        *((word, p.end) for (_, word), p in zip(owners, phones, strict=True)),
+        (len(script.units), 0.0),
+    ]
+    doubts += [unspoken(t, t, script.part(range(a + 1, b))) for (a, t), (b, _) in pairwise(placed) if b > a + 1]
+    return Alignment(words, tuple(phones), tuple(sorted(doubts + _unlike(phones))))
+
+
+def unspoken(start: float, end: float, script: Script) -> Interval:
+    """The doubt about a part of the transcript that was not found in the sound."""
+    shown = script.words or [next(iter(unit.values()))[0] for unit in script.units]
+    text = " ".join(shown if len(shown) < 12 else [*shown[:5], "…", *shown[-5:]])
+    return Interval(start, end, f'"{text}" was not heard, and was left out ({len(shown)} in all).')
+
+
+def _untranscribed(
+    phone: np.ndarray, origin: np.ndarray, frames: np.ndarray, heard: np.ndarray, step: float
+) -> np.ndarray:
+    """The asides, and the pauses that hold clear speech."""
+    speech = step * np.add.reduceat(heard[:, PAUSE] < 0.01, frames[:-1])
+    return np.flatnonzero((origin[:, 0] < 0) & ((phone == PLACEHOLDER) | (speech > _SPEECH_S)))
+
+
+def _unlike(phones: list[Interval]) -> list[Interval]:
+    """The stretches in which phone after phone has a low confidence."""
+    known = [phone for phone in phones if phone.confidence is not None]
+    size, doubts = min(len(known), _STRETCH), []
+    if size < 3:
+        return []
+    low = np.convolve([phone.confidence for phone in known], np.ones(size) / size, "valid") < _UNLIKE * size / _STRETCH
+    edges = np.flatnonzero(np.diff(np.convolve(low, np.ones(size)) > 0, prepend=False, append=False))
+    for first, last in edges.reshape(-1, 2):
+        doubts.append(Interval(known[first].start, known[last - 1].end, "The sound does not match the transcript."))
+    return doubts
 
 
 def spans(phones: list[Interval], owners: list[tuple[int, int]], words: tuple[str, ...]) -> tuple[Interval, ...]:
@@ -77,9 +123,25 @@ def spans(phones: list[Interval], owners: list[tuple[int, int]], words: tuple[st
     intervals = []
     for (_, word), run in groupby(zip(owners, phones, strict=True), key=lambda pair: pair[0]):
         own = [phone for _, phone in run]
-        confidence = round(sum(phone.confidence or 0 for phone in own) / len(own), 3)
-        intervals.append(Interval(own[0].start, own[-1].end, words[word], confidence))
+        intervals.append(Interval(own[0].start, own[-1].end, words[word], mean_confidence(own)))
     return tuple(intervals)
+
+
+def mean_confidence(phones: Sequence[Interval]) -> float | None:
+    """Placeholders have no confidence, and do not count."""
+    known = [phone.confidence for phone in phones if phone.confidence is not None]
+    return round(sum(known) / len(known), 3) if known else None
+
+
+def with_words(found: Alignment, spoken: Script, phones: Script) -> Alignment:
+    """Add words to an alignment of `phones`: each phone joins the word whose pronunciation it is matched with."""
+    word = np.repeat(np.arange(len(spoken.units)), [len(next(iter(unit))) for unit in spoken.units])
+    blocks = Levenshtein.opcodes(phones.plain, spoken.plain)
+    places = [np.linspace(b.dest_start, b.dest_end, b.src_end - b.src_start, endpoint=False) for b in blocks]
+    owner = word.take(np.concatenate(places).astype(int), mode="clip").tolist()
+    if len(found.phones) != len(owner) or len(set(owner)) != len(spoken.words):
+        return found
+    return found._replace(words=spans(list(found.phones), [(i, i) for i in owner], spoken.words))
 
 
 def _boundaries(path: Path, edges: np.ndarray, begins: np.ndarray) -> np.ndarray:

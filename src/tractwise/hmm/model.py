@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from tractwise.corpus.audio import RATES, resample
 from tractwise.corpus.lexicon import Lexicon
 from tractwise.corpus.text import nfc, split_words
 from tractwise.errors import TractwiseError
-from tractwise.hmm import decoding, labels
+from tractwise.hmm import decoding, labels, long
 from tractwise.hmm.clusters import ClusterModels
 from tractwise.hmm.decoding import Task
 from tractwise.hmm.features import Features, Sound
@@ -110,10 +111,9 @@ class Model:
         return script, Task.of(grammar, self.net, free=True)
 
     def label(
-        self, sounds: Sequence[Sound], scripts: Sequence[Script | None], task: Task | None, speaker: Speaker | None
+        self, sounds: Sequence[Sound], scripts: Sequence[Script | None], tasks: Sequence[Task], speaker: Speaker | None
     ) -> Iterator[Alignment | None]:
-        """Align each sound with its script or, given a free task, recognise it. None: too short for its phones."""
-        tasks = [task or Task.of(script.grammar(), self.net) for script in scripts]  # type: ignore[union-attr]
+        """Search each sound under its task, and name the phones by its script. None: too short for its phones."""
         paths = decoding.decode(self, sounds, tasks, speaker)
         for sound, script, own, path in zip(sounds, scripts, tasks, paths, strict=True):
             if not len(path.node):
@@ -126,14 +126,24 @@ class Model:
             heard = labels.phone_posteriors(self.net, 3 * scores)
             yield labels.alignment(self.net, own, script, path, heard, self.features.step)
 
+    def task(self, script: Script) -> Task:
+        """That transcript and no other."""
+        return Task.of(script.grammar(), self.net)
+
     def _one(
         self, samples: np.ndarray, rate: int, script: Script | None, task: Task | None, speaker: Speaker | None
     ) -> Alignment:
         samples = np.asarray(samples)
         if samples.ndim != 1 or samples.dtype.kind not in "fi" or not np.isfinite(samples).all() or rate not in RATES:
             raise TractwiseError("Give one channel of samples as a 1-D array of numbers, then their rate in Hz.")
-        sound = self.sound(resample(samples, rate, RATE))
-        found = next(self.label([sound], [script], task, speaker or Speaker())) if len(sound.loud) else None
+        samples, speaker, seconds = resample(samples, rate, RATE), speaker or Speaker(), len(samples) / rate
+        if seconds > long.LONG_S:
+            return long.label(
+                self, lambda a, b: samples[round(a * RATE) : round(b * RATE)], seconds, script, task, speaker
+            )
+        sound, found = self.sound(samples), None
+        if len(sound.loud) >= 3 * (1 if task or not script else len(script.units)):
+            found = next(self.label([sound], [script], [task or self.task(cast(Script, script))], speaker))
         if found is None:
-            raise TractwiseError(f"{len(samples) / rate:.2f} s of sound is too short for its phones.", "too short")
+            raise TractwiseError(f"{seconds:.2f} s of sound is too short for its phones.", "too short")
         return found

@@ -6,8 +6,10 @@ from functools import partial
 import numpy as np
 
 from tractwise.corpus.lexicon import Lexicon
+from tractwise.errors import TractwiseError
 from tractwise.hmm import training
 from tractwise.hmm.batches import Batch
+from tractwise.hmm.encoder import DEFAULT_ENCODER, Encoder, require
 from tractwise.hmm.features import front_end
 from tractwise.hmm.grammar import phone_bigram
 from tractwise.hmm.hmnet import HMnet
@@ -18,6 +20,8 @@ from tractwise.speakers.gaussians import Gaussians
 Stage = Callable[[Model, Sequence[Batch]], Model]
 
 FRONT_ENDS = {"default": "mel", "naito1998": "lpc", "neural": "mel", "encoder": "mel"}  # of each recipe
+NETWORK_UPDATES = {"neural": 1400, "encoder": 500}  # for one hour of speech
+_ROUND = 500  # updates
 
 
 def untrained(recipe: str, name: str, net: HMnet, lexicon: Lexicon, batches: Sequence[Batch]) -> Model:
@@ -48,3 +52,25 @@ def stages(recipe: str, hours: float) -> list[Stage]:
         partial(training.grow_mixtures, size=gaussians // 2, passes=8),
         partial(training.grow_mixtures, size=gaussians, passes=8),
     ]
+
+
+def encoder_for(recipe: str, name: str, encoder: str | None) -> Encoder | None:
+    """The encoder that a recipe reads, if any. What a network could not be trained with is refused now, not later."""
+    if encoder and recipe != "encoder":
+        raise TractwiseError("--encoder goes with --recipe encoder. Add that, or leave it out.")
+    if recipe in NETWORK_UPDATES:
+        if name != "mel":
+            raise TractwiseError(f"The {recipe} recipe reads mel energies. Leave out --front-end.")
+        require(recipe)
+    return Encoder.named(encoder or DEFAULT_ENCODER) if recipe == "encoder" else None
+
+
+def network_stages(recipe: str, hours: float, encoder: Encoder | None) -> list[Stage]:
+    """The stages that follow the Gaussian ones. Each lasts a few minutes, so an interruption loses little."""
+    if recipe not in NETWORK_UPDATES:
+        return []
+    from tractwise.hmm.network_training import learn, start
+
+    total = max(round(NETWORK_UPDATES[recipe] * hours**0.7), 1)
+    rounds = [range(first, min(first + _ROUND, total)) for first in range(0, total, _ROUND)]
+    return [partial(start, encoder=encoder), *(partial(learn, updates=updates, total=total) for updates in rounds)]

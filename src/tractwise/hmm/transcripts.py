@@ -33,12 +33,12 @@ class Script(NamedTuple):
     def of_phones(cls, labels: Sequence[str], phones: Labels) -> "Script":
         return cls((), [_unit(((label,),), phones) for label in labels])
 
-    def grammar(self, *, asides: bool = False) -> Grammar:
+    def grammar(self, *, asides: bool = False, skips: bool = False) -> Grammar:
         pause = WORD_PAUSE if self.words else PHONE_PAUSE
-        return transcript_grammar([list(unit) for unit in self.units], pause, asides=asides)
+        return transcript_grammar([list(unit) for unit in self.units], pause, asides=asides, skips=skips)
 
-    def part(self, first: int, last: int) -> "Script":
-        return Script(self.words[first:last], self.units[first:last])
+    def part(self, places: Sequence[int]) -> "Script":
+        return Script(tuple(self.words[i] for i in places if self.words), [self.units[i] for i in places])
 
     @property
     def plain(self) -> list[int]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from tractwise.corpus.output import check_output, write_ctm, write_problems, write_table, write_textgrids
 from tractwise.corpus.read import read_corpus
 from tractwise.corpus.records import Corpus, Problem
+from tractwise.hmm.labels import mean_confidence
 from tractwise.hmm.storage import load
 from tractwise.jobs.labelling import LexiconSource, ModelSource, aligned, report_problems
 
@@ -44,7 +45,7 @@ def align(
 def _confidences(corpus: Corpus) -> list[dict]:
     rows = []
     for u in corpus.utterances:
-        whole = round(sum(phone.confidence or 0 for phone in u.phones) / len(u.phones), 3)
+        whole = mean_confidence(u.phones)
         for start, end, label, confidence in u.phones:
             row = {"recording": u.recording, "utterance": u.id, "phone": label, "start_s": start, "end_s": end}
             rows.append(row | {"confidence": confidence, "utterance_confidence": whole})

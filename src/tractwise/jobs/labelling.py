@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from tractwise.acoustics.spectra import RATE
 from tractwise.corpus.audio import read_audio
 from tractwise.corpus.checks import as_problem
@@ -14,8 +16,10 @@ from tractwise.corpus.lexicon import Lexicon
 from tractwise.corpus.records import Corpus, Problem, Utterance
 from tractwise.corpus.text import listing
 from tractwise.errors import TractwiseError
-from tractwise.hmm.batches import Turn, too_short, turns
+from tractwise.hmm import long
+from tractwise.hmm.batches import Turn, seconds_of, too_short, turns
 from tractwise.hmm.decoding import Task
+from tractwise.hmm.labels import with_words
 from tractwise.hmm.model import Model
 from tractwise.hmm.speaker import Speaker
 from tractwise.hmm.storage import load
@@ -111,23 +115,44 @@ def _labelled(corpus: Corpus, work: partial, adapt: str, description: str) -> Co
 
 
 def _turn(model: Model, script: partial, task: Task | None, adapt: str, turn: Turn) -> tuple[dict, list[Problem]]:
-    sounds, done, problems = {}, {}, []
-    for i, utterance in enumerate(turn.utterances):
+    """The turn's labelled utterances by their place in it, and its problems."""
+    utterances, scripts = turn.utterances, list(map(script, turn.utterances))
+    sounds, found, problems = {}, {}, []
+    for i, u in enumerate(utterances):
         try:
-            sound = model.sound(read_audio(utterance, RATE)[0])
-            if not len(sound.loud):
-                raise too_short(utterance)
-            sounds[i] = sound
+            if turn.seconds > long.LONG_S and (seconds := seconds_of(u)) > long.LONG_S:
+                found[i] = long.label(model, partial(_span, u), seconds, scripts[i], task, _speaker(adapt))
+            elif len((sound := model.sound(read_audio(u, RATE)[0])).loud) >= 3 * (1 if task else len(scripts[i].units)):
+                sounds[i] = sound
+            else:
+                raise too_short(u)
         except (TractwiseError, OSError) as error:
-            problems.append(as_problem(utterance.recording, error))
+            problems.append(as_problem(u.recording, error))
     for group in [[i] for i in sounds] if adapt == "utterance" or not sounds else [list(sounds)]:
-        scripts = [script(turn.utterances[i]) for i in group]
-        results = model.label([sounds[i] for i in group], scripts, task, None if adapt == "none" else Speaker())
-        for i, found in zip(group, results, strict=True):
-            u = turn.utterances[i]
-            if found is None:
-                problems.append(as_problem(u.recording, too_short(u)))
-                continue
-            found = found.moved(u.start) if u.start else found
-            done[i] = replace(u, words=found.words, phones=found.phones, recognized=bool(task))
+        tasks = [task or model.task(scripts[i]) for i in group]
+        results = model.label([sounds[i] for i in group], [scripts[i] for i in group], tasks, _speaker(adapt))
+        for i, result in zip(group, results, strict=True):
+            if result is None:
+                problems.append(as_problem(utterances[i].recording, too_short(utterances[i])))
+            else:
+                found[i] = result
+    done = {}
+    for i, result in found.items():
+        u = utterances[i]
+        if not task and u.text and not scripts[i].words:
+            result = with_words(result, Script.of_words(u.text, model.lexicon, model.net.phones), scripts[i])
+        words, phones, doubts = result.moved(u.start) if u.start else result
+        problems += [
+            Problem(u.recording, "transcript mismatch", f"{a:.1f} to {b:.1f} s: {why}") for a, b, why, _ in doubts
+        ]
+        if phones or task:
+            done[i] = replace(u, words=words, phones=phones, recognized=bool(task))
     return done, problems
+
+
+def _speaker(adapt: str) -> Speaker | None:
+    return None if adapt == "none" else Speaker()
+
+
+def _span(utterance: Utterance, start: float, end: float) -> np.ndarray:
+    return read_audio(replace(utterance, start=utterance.start + start, end=utterance.start + end), RATE)[0]

@@ -67,6 +67,7 @@ def train(
         from tractwise.jobs.cluster_models import cluster_stage
 
         last = cluster_stage(by or "tract", clusters, tree, by_words=lexicon is not None)
+    pretrained = recipes.encoder_for(recipe, name, encoder)
     given = None if lexicon is None else read_lexicon(lexicon)
     corpus = _transcribed(sources)
     net, words = _inventory(corpus, given)
@@ -78,7 +79,8 @@ def train(
             write_problems(corpus.problems, f"{output}.problems.csv")
         hours = sum(batch.edges[-1] for batch in batches) * named_front_end(name).step / 3600
         model = _resumed(folder / "0", lambda: recipes.untrained(recipe, name, net, words, batches))
-        for number, stage in enumerate(recipes.stages(recipe, hours), 1):
+        stages = recipes.stages(recipe, hours) + recipes.network_stages(recipe, hours, pretrained)
+        for number, stage in enumerate(stages, 1):
             model = _resumed(folder / str(number), partial(stage, model, batches))
         if recipe == "naito1998":
             model = _resumed(folder / f"{by}-{clusters}-{tree}", partial(last, model, batches))

@@ -1,0 +1,70 @@
+"""Matching a long transcript's phones with the recognised ones, when either may have passages that the other lacks."""
+
+import numba
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+AWAY = -1  # a transcript phone that lies in an unmatched passage
+_MATCH, _MISMATCH, _GAP, _LEAVE = 2.0, -0.9, -1.2, -14.0  # roughly log odds against unrelated phones
+_BAND = 400  # phones either side of the edit path
+
+
+def match(written: np.ndarray, heard: np.ndarray) -> np.ndarray:
+    """For each written phone, the place in `heard` where it was said, or AWAY.
+
+    The fewest edits give a rough path quickly, but smear it around a missing passage. In a band about that path,
+    dynamic programming may leave both strings for a fixed price, and skip any amount of either.
+    """
+    if not len(heard):
+        return np.full(len(written), AWAY)
+    blocks = Levenshtein.opcodes(written.tolist(), heard.tolist())
+    rows, columns = np.array([(0, 0), *((block.src_end, block.dest_end) for block in blocks)]).T
+    row = np.arange(len(written) + 1)
+    low = np.interp(row - _BAND, rows, columns, left=0).astype(np.int64) - _BAND
+    high = np.interp(row + _BAND, rows, columns, right=len(heard)).astype(np.int64) + _BAND
+    return _match(written, heard, low.clip(0), high.clip(0, len(heard)) + 1)
+
+
+@numba.njit(cache=True, nogil=True)
+def _match(written: np.ndarray, heard: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Cell (i, j) has used i written and j heard phones. `near` scores it while matching, and `away` while not.
+
+    A cell's move holds where `near` came from in its two low bits, and where `away` did in the next two.
+    """
+    first = np.zeros(len(low) + 1, np.int64)
+    for i in range(len(low)):
+        first[i + 1] = first[i] + high[i] - low[i]
+    moves = np.empty(first[-1], np.uint8)
+    near, away = np.full(len(heard) + 1, -np.inf), np.full(len(heard) + 1, -np.inf)
+    for i in range(len(low)):
+        diagonal = near[low[i] - 1] if i and low[i] > low[i - 1] else -np.inf
+        near_left, away_left = -np.inf, -np.inf
+        for j in range(low[i], high[i]):
+            same = i > 0 and j > 0 and written[i - 1] == heard[j - 1]
+            best, move = (diagonal + (_MATCH if same else _MISMATCH) if i or j else 0.0), 0
+            if near[j] + _GAP > best:
+                best, move = near[j] + _GAP, 1
+            if near_left + _GAP > best:
+                best, move = near_left + _GAP, 2
+            far, far_move = best + _LEAVE, 0
+            if away[j] > far:
+                far, far_move = away[j], 1
+            if away_left > far:
+                far, far_move = away_left, 2
+            if far > best:
+                best, move = far, 3
+            diagonal, near[j], away[j], near_left, away_left = near[j], best, far, best, far
+            moves[first[i] + j - low[i]] = move + 4 * far_move
+
+    place, i, j, is_away = np.full(len(written), AWAY), len(written), len(heard), False
+    while i > 0:
+        move = moves[first[i] + j - low[i]] // 4 if is_away else moves[first[i] + j - low[i]] % 4
+        if move == (0 if is_away else 3):
+            is_away = not is_away
+            continue
+        if move != 2:
+            i -= 1
+            place[i] = AWAY if is_away else max(j - 1, 0)
+        if move != 1:
+            j -= 1
+    return place

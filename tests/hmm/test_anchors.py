@@ -1,0 +1,22 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tractwise.hmm.anchors import AWAY, match
+
+
+@given(st.integers(0, 10**6))
+def test_matching_recovers_after_omitted_and_added_passages(seed):
+    rng = np.random.default_rng(seed)
+    said = rng.integers(30, size=5000)
+    heard = np.where(rng.random(5000) < 0.35, rng.integers(30, size=5000), said)
+    omitted, added = rng.integers(100, 1500, 2)
+    truth = np.concatenate(
+        [np.arange(800), np.arange(800 + omitted, 4000), np.full(added, AWAY), np.arange(4000, 5000)]
+    )
+    place = match(np.where(truth == AWAY, rng.integers(30, size=len(truth)), said[truth]), heard)
+    assert (abs(place - truth) <= 3).mean() > 0.98
+
+
+def test_nothing_heard_matches_nothing():
+    assert match(np.arange(3), np.arange(0)).tolist() == [AWAY] * 3
