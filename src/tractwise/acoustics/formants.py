@@ -12,8 +12,8 @@ RATE, WINDOW_S = 16000, 0.03
 POINTS = np.arange(1, 10) / 10  # where a vowel is measured, as shares of its duration
 SPACINGS = np.geomspace(640, 1750, 14)  # Hz per pole pair in each analysis; a tube of L cm has 17500/L
 POLES = 6
-_ORDERS = (12, 10) * 7
-_WINDOW, _FFT = np.hanning(round(WINDOW_S * RATE)).astype(np.float32), 512
+_SMOOTHING_HZ = 40  # a Gaussian lag window, so that a single harmonic pulls a pole less
+_WINDOW, _FFT = np.hamming(round(WINDOW_S * RATE)).astype(np.float32), 512
 _HZ = np.fft.rfftfreq(_FFT, 1 / RATE)
 _EDGES = np.arange(13, 29)  # where a band may end, in steps of 250 Hz
 _CLIFF = 300  # the fall in power that marks such an end
@@ -30,7 +30,7 @@ class Candidates(NamedTuple):
 def power_spectra(frames: np.ndarray) -> np.ndarray:
     """The pre-emphasised spectrum [..., bin] of the middle WINDOW_S of `frames` [..., sample], which are at RATE."""
     middle = frames[..., (frames.shape[-1] - len(_WINDOW)) // 2 - 1 :][..., : len(_WINDOW) + 1]
-    spectrum = scipy.fft.rfft((middle[..., 1:] - np.float32(0.97) * middle[..., :-1]) * _WINDOW, _FFT)
+    spectrum = scipy.fft.rfft((middle[..., 1:] - np.float32(0.99) * middle[..., :-1]) * _WINDOW, _FFT)
     return spectrum.real**2 + spectrum.imag**2
 
 
@@ -61,9 +61,10 @@ def find_candidates(power: np.ndarray, bands: np.ndarray) -> Candidates:
 def _analyses(band: float) -> list[tuple[float, np.ndarray]]:
     """Selective linear prediction (Makhoul 1975): the autocorrelation of 0 Hz to a ceiling, with no resampling."""
     analyses = []
-    for spacing, most in zip(SPACINGS, _ORDERS, strict=True):
-        order = max(min(most, round(2 * band / spacing)), 2)
+    for spacing in SPACINGS:
+        order = max(min(2 * POLES, round(2 * band / spacing)), 2)
         ceiling = min(band, order * spacing / 2)
         inside = np.clip((ceiling - _HZ) / _HZ[1] + 0.5, 0, 1) * np.where(_HZ, 1, 0.5)
-        analyses.append((ceiling, inside * np.cos(np.outer(np.arange(order + 1), np.pi * _HZ / ceiling))))
+        lags = np.arange(order + 1)[:, None] * np.pi / ceiling
+        analyses.append((ceiling, inside * np.cos(lags * _HZ) * np.exp(-0.5 * (lags * _SMOOTHING_HZ) ** 2)))
     return analyses

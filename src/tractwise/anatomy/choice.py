@@ -90,7 +90,7 @@ def _agreed(
     merit = np.exp(-0.3 * (paths.costs - paths.costs.min(-1, keepdims=True)) - 0.25 * misfit)[:, None]
     absent = np.isnan(paths.found)
     apart = np.where(absent, 1, paths.found - chosen)
-    weights = merit * np.exp(-0.5 * (apart / (0.06 + 40 * np.exp(-chosen))) ** 2) * ~absent
+    weights = merit * np.exp(-0.5 * (apart / (0.08 + 40 * np.exp(-chosen))) ** 2) * ~absent
     widths = np.where(absent, 0, np.take_along_axis(candidates.widths, paths.picks, 1))
     total = weights.sum(-1)
     hz = np.exp(chosen[..., 0] + (weights * apart).sum(-1) / total)

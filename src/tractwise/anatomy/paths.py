@@ -42,7 +42,7 @@ def weigh(candidates: Candidates) -> Poles:
     """A narrow pole is cheap to use and dear to skip."""
     hz, widths, ceilings = candidates
     absent, breadth = np.isnan(hz), (widths / (100 + 0.07 * hz)) ** 2
-    use, skip = np.log(1 + breadth), np.log(1 + 4 / (breadth + 0.3))
+    use, skip = np.log(1 + breadth), 0.7 * np.log(1 + 4 / (breadth + 0.3))
     return Poles(np.log(np.where(absent, ceilings, hz)), np.where(absent, -1, use), np.where(absent, 0, skip))
 
 
