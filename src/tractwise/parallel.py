@@ -1,15 +1,17 @@
 """The one map that all work over utterances and speakers goes through: threads here, or Dask on many machines."""
 
+import logging
 import os
 import pickle
 import sys
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -24,6 +26,7 @@ LOOK_AHEAD = 4  # tasks per worker that may be under way or waiting to be collec
 _count: ContextVar[int | None] = ContextVar("count", default=None)
 _client: ContextVar[Any] = ContextVar("client", default=None)
 _nested: ContextVar[bool] = ContextVar("nested", default=False)
+_folder: ContextVar[str] = ContextVar("folder", default="")
 
 
 @contextmanager
@@ -61,8 +64,14 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item], desc
         yield from _with_progress(results, len(items), description) if description and sys.stderr.isatty() else results
 
 
-def _call(function: Callable[[Item], Result], item: Item) -> Result:
+def from_caller(path: Path) -> Path:
+    """A path as the caller of `parallel_map` meant it: a Dask worker has a working directory of its own."""
+    return Path(_folder.get(), path)
+
+
+def _call(function: Callable[[Item], Result], item: Item, folder: str = "") -> Result:
     _nested.set(True)
+    _folder.set(folder)
     return function(item)
 
 
@@ -94,16 +103,27 @@ def _on_cluster(
     client: Any, function: Callable[[Item], Result], items: Sequence[Item]
 ) -> Generator[Result, None, None]:
     import cloudpickle
+    from distributed import KilledWorker
 
-    # The function, with any model in it, travels once. As a task's result it outlives the worker that holds it.
-    shared = client.submit(cloudpickle.loads, cloudpickle.dumps(function), pure=False)
-    ahead = LOOK_AHEAD * max(sum(client.nthreads().values()), 1)
-    yield from _in_order(lambda item: client.submit(_remote, shared, cloudpickle.dumps(item), pure=False), items, ahead)
+    def submit(item: Item) -> Any:
+        return client.submit(_remote, shared, cloudpickle.dumps(item), os.getcwd(), pure=False)
+
+    try:
+        if not (threads := sum(client.nthreads().values())):
+            logging.getLogger("tractwise").warning("Waiting for a worker to join the Dask cluster.")
+            client.wait_for_workers(1)
+        # The function, with any model in it, travels once. As a task's result it outlives the worker that holds it.
+        shared = client.submit(cloudpickle.loads, cloudpickle.dumps(function), pure=False)
+        yield from _in_order(submit, items, LOOK_AHEAD * max(threads, 2))
+    except KilledWorker as error:
+        raise ConnectionError("Dask workers keep dying on one task. Give them more memory.") from error
+    except CancelledError as error:
+        raise ConnectionError("The Dask scheduler went away. Start it, and run the command again.") from error
 
 
-def _remote(function: Callable[[Any], Result], item: bytes) -> Result:
+def _remote(function: Callable[[Any], Result], item: bytes, folder: str) -> Result:
     _one_blas_thread()
-    return copy_context().run(_call, function, pickle.loads(item))
+    return copy_context().run(_call, function, pickle.loads(item), folder)
 
 
 def _connect(address: str) -> Any:

@@ -1,29 +1,35 @@
 """The `tractwise` command."""
 
+import atexit
+import gc
+import io
+import os
 import sys
-from importlib import import_module
-from importlib.util import find_spec
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
+from tractwise.cli import analyze, cluster, score, speech, tokens, vowels
 from tractwise.cli.options import with_shared_options
 from tractwise.errors import TractwiseError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-for area, names in {
-    "analyze": "analyze",
-    "speech": "train align recognize",
-    "vowels": "measure tract",
-    "cluster": "cluster",
-    "tokens": "classify evaluate",
-    "score": "score",
-}.items():
-    if find_spec(f"tractwise.cli.{area}"):
-        for name in names.split():
-            if command := getattr(import_module(f"tractwise.cli.{area}"), name, None):
-                app.command()(with_shared_options(command))
+_COMMANDS: list[Callable[..., None]] = [
+    analyze.analyze,
+    speech.train,
+    speech.align,
+    speech.recognize,
+    vowels.measure,
+    vowels.tract,
+    cluster.cluster,
+    tokens.classify,
+    tokens.evaluate,
+    score.score,
+]
+for command in _COMMANDS:
+    app.command()(with_shared_options(command))
 
 
 def _show_version(wanted: bool) -> None:
@@ -43,6 +49,10 @@ def _tractwise(
 
 def main() -> None:
     """Run a command, and turn what a user can mend into a message."""
+    gc.set_threshold(100_000, 20, 100)  # collections during imports and at exit take a quarter of a short run
+    atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every console can show IPA
     try:
         app(prog_name="tractwise")
     except TractwiseError as error:
@@ -53,5 +63,6 @@ def main() -> None:
         sys.exit("Error: out of memory. Try fewer --workers, or shorter recordings.")
     except SystemExit as stop:
         if stop.code == 130:  # how typer reports Ctrl-C
-            print("Interrupted. No file was left half written.", file=sys.stderr)
+            print("Interrupted. No file was left half written.", file=sys.stderr, flush=True)
+            os._exit(130)  # without waiting for the threads to finish their recordings
         raise

@@ -26,7 +26,7 @@ _READING = {
     "word_tiers": ("NAMES", "The tiers with word boundaries, if their names do not say so."),
     "phone_tiers": ("NAMES", "The tiers with phone boundaries, if their names do not say so."),
     "channels": ("MAP", "The channel to read, from 1, or one per speaker: Ann=1,Bob=2."),
-    "speakers": ("RULE", "What names the speaker: folder (default), file, prefix, tier, one, or a number of letters."),
+    "speakers": ("RULE", "Names the speaker: folder (default), top, file, prefix, tier, one, or a number of letters."),
     "silence": ("LABELS", "More labels that mean a pause, besides blank, sil and sp."),
 }
 _RUNNING = {

@@ -1,13 +1,15 @@
 """Audio files to samples. libsndfile reads spans in place; what it cannot read or seek in, FFmpeg decodes once."""
 
+import os
 import re
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 import soundfile
@@ -15,13 +17,15 @@ import soxr
 
 from tractwise.corpus.records import Utterance
 from tractwise.errors import TractwiseError
+from tractwise.parallel import from_caller
 
-_FFMPEG = {".mp3", ".m4a", ".mp4", ".aac", ".wma", ".webm", ".mov", ".mkv", ".amr", ".3gp"}
-AUDIO_SUFFIXES = _FFMPEG | {".wav", ".flac", ".ogg", ".oga", ".opus", ".sph", ".nist", ".wv1", ".aif", ".aiff"}
-AUDIO_SUFFIXES |= {".aifc", ".au", ".caf", ".w64", ".rf64", ".bwf"}
+AUDIO_SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".sph", ".nist", ".wv1", ".aif", ".aiff", ".aifc", ".au"}
+AUDIO_SUFFIXES |= {".caf", ".w64", ".rf64", ".bwf", ".mp3", ".m4a", ".mp4", ".aac", ".wma", ".webm", ".mov", ".mkv"}
+AUDIO_SUFFIXES |= {".amr", ".3gp"}
 MAX_HOURS = 24
 RATES = range(4000, 768_001)
 _BLOCK = 2**20  # samples decoded at a time
+_LIBSNDFILE = (b"RIFF", b"RIFX", b"RF64", b"riff", b"fLaC", b"OggS", b"NIST", b"FORM", b".snd", b"caff")
 
 
 class Header(NamedTuple):
@@ -31,6 +35,14 @@ class Header(NamedTuple):
     channels: int
     duration: float
     truncated: bool = False
+
+
+class _Copy(NamedTuple):
+    """Decoded samples in a file without a name, which goes when nothing refers to it, however the process ends."""
+
+    file: IO[bytes]
+    header: Header
+    lock: threading.Lock
 
 
 def read_audio(utterance: Utterance, rate: int | None = None) -> tuple[np.ndarray, int]:
@@ -72,21 +84,55 @@ def duration(path: str | Path) -> float:
 
 def read_header(path: str | Path) -> Header:
     """A recording's rate, channels and length. For MP3 and M4A the length is that of the decoded samples."""
-    with _open(Path(path)) as file:
+    with _errors(Path(path)):
+        return _header(*_version(Path(path)))
+
+
+def _version(path: Path) -> tuple[Path, tuple[int, ...]]:
+    """The key under which facts about a file are cached. It changes when the file does."""
+    status = from_caller(path).stat()
+    return path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=2**14)
+def _header(path: Path, version: tuple[int, ...]) -> Header:
+    if not (start := _start(path)).startswith(_LIBSNDFILE):
+        return _decoded(path, version).header
+    with _open(path) as file:
+        if file.format == "FLAC" and file.frames:
+            file.seek(file.frames - 1)  # fails if the end is missing
         # A recorder that streams leaves a size near 2 or 4 GiB in the header; any other excess is lost sound.
         sizes = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", file.extra_info)
+        sphere = re.match(rb"(?s)NIST.*?sample_count -i (\d+)", start)
         truncated = bool(sizes and int(sizes[2]) + 1024 < int(sizes[1]) < 0x7FFF0000)
+        truncated |= bool(sphere and file.frames * file.channels + 512 < int(sphere[1]))
         return Header(file.samplerate, file.channels, file.frames / file.samplerate, truncated)
+
+
+def _start(path: Path) -> bytes:
+    with from_caller(path).open("rb") as file:
+        return file.read(1024)
 
 
 @contextmanager
 def _open(path: Path) -> Iterator[soundfile.SoundFile]:
+    with _errors(path):
+        if _start(path).startswith(_LIBSNDFILE):
+            with soundfile.SoundFile(str(from_caller(path)) if os.name == "nt" else bytes(from_caller(path))) as file:
+                _check_limits(path, file.samplerate, file.frames)
+                yield file
+        else:
+            copy = _decoded(*_version(path))
+            with copy.lock:
+                copy.file.seek(0)
+                with soundfile.SoundFile(copy.file, "r", *copy.header[:2], "FLOAT", format="RAW") as file:
+                    yield file
+
+
+@contextmanager
+def _errors(path: Path) -> Iterator[None]:
     try:
-        status = path.stat()
-        copy = _decoded(path, status.st_mtime_ns, status.st_size) if path.suffix.lower() in _FFMPEG else None
-        with soundfile.SoundFile(Path(copy.name, "copy") if copy else path) as file:
-            _check_limits(path, file.samplerate, file.frames)
-            yield file
+        yield
     except OSError as error:
         raise TractwiseError(f"Cannot read {path}: {error.strerror}.", "unreadable audio") from error
     except soundfile.LibsndfileError as error:
@@ -94,28 +140,26 @@ def _open(path: Path) -> Iterator[soundfile.SoundFile]:
 
 
 @lru_cache(maxsize=8)
-def _decoded(path: Path, *version: int) -> tempfile.TemporaryDirectory:
-    """A folder with an uncompressed copy, in which spans can be read exactly. It goes when nothing refers to it."""
+def _decoded(path: Path, version: tuple[int, ...]) -> _Copy:
+    """An uncompressed copy, in which spans can be read exactly."""
     import av
 
-    folder = tempfile.TemporaryDirectory(prefix="tractwise-")
+    copy, frames = tempfile.TemporaryFile(), 0  # noqa: SIM115
+    # A file object and a list of formats, so that a playlist under an audio name opens nothing else.
+    formats = {"format_whitelist": "mp3,mov,aac,asf,matroska,amr,flac"}
     try:
-        # A file object and a list of formats, so that a playlist under an audio name opens nothing else.
-        with (
-            path.open("rb") as source,
-            av.open(source, options={"format_whitelist": "mp3,mov,aac,asf,matroska,amr,wav,ogg,flac"}) as container,
-        ):
-            codec = container.streams.audio[0].codec_context
+        with from_caller(path).open("rb") as source, av.open(source, options=formats) as file:
+            codec = file.streams.audio[0].codec_context
             rate, channels = codec.sample_rate, codec.layout.nb_channels
-            _check_limits(path, rate, rate * (container.duration or 0) // av.time_base)
+            _check_limits(path, rate, rate * (file.duration or 0) // av.time_base)
             to_float = av.AudioResampler("flt", codec.layout, rate, frame_size=2**16)
-            with soundfile.SoundFile(Path(folder.name, "copy"), "w", rate, channels, "FLOAT", format="W64") as copy:
-                for frame in chain(container.decode(audio=0), [None]):
-                    for block in to_float.resample(frame):
-                        copy.write(block.to_ndarray().reshape(-1, channels))
+            for frame in chain(file.decode(audio=0), [None]):
+                for block in to_float.resample(frame):
+                    copy.write(block.to_ndarray().tobytes())
+                    frames += block.samples
     except (av.FFmpegError, IndexError) as error:
         raise _unreadable(path, getattr(error, "strerror", "it has no sound track")) from error
-    return folder
+    return _Copy(copy, Header(rate, channels, frames / rate), threading.Lock())
 
 
 def _check_limits(path: Path, rate: int, frames: int) -> None:
@@ -126,11 +170,10 @@ def _check_limits(path: Path, rate: int, frames: int) -> None:
 
 
 def _unreadable(path: Path, reason: str) -> TractwiseError:
-    with path.open("rb") as file:
-        if b"embedded-shorten" in file.read(1024):
-            return TractwiseError(
-                f"{path} is SPHERE with shorten compression. Convert it with `sph2pipe -f wav`.", "unreadable audio"
-            )
+    if b"embedded-shorten" in _start(path):
+        return TractwiseError(
+            f"{path} is SPHERE with shorten compression. Convert it with `sph2pipe -f wav`.", "unreadable audio"
+        )
     return TractwiseError(
         f"{path} is not audio, or is damaged or cut short ({reason.rstrip('.')}). Copy or export it again.",
         "unreadable audio",

@@ -23,7 +23,9 @@ def as_problem(recording: str, error: TractwiseError | OSError) -> Problem:
 def check_audio(corpus: Corpus, options: Options) -> Corpus:
     """Drop what cannot be read, give speakers their channels, clip times to the audio, and list what is amiss."""
     paths = list(dict.fromkeys(utterance.path for utterance in corpus.utterances))
-    headers = dict(zip(paths, parallel_map(_header_or_error, paths, "Reading"), strict=True))
+    size = min(len(paths) // 16 + 1, 200)  # a header takes less time to read than a task to hand out
+    batches = parallel_map(_headers, [paths[i : i + size] for i in range(0, len(paths), size)], "Reading")
+    headers = {path: header for batch in batches for path, header in batch.items()}
     utterances, problems = [], list(corpus.problems)
     for utterance in corpus.utterances:
         header = headers[utterance.path]
@@ -38,11 +40,14 @@ def check_audio(corpus: Corpus, options: Options) -> Corpus:
     return Corpus(utterances, list(dict.fromkeys(problems)), corpus.speaker_facts)
 
 
-def _header_or_error(path: Path) -> Header | TractwiseError:
-    try:
-        return read_header(path)
-    except TractwiseError as error:
-        return error
+def _headers(paths: list[Path]) -> dict[Path, Header | TractwiseError]:
+    headers: dict[Path, Header | TractwiseError] = {}
+    for path in paths:
+        try:
+            headers[path] = read_header(path)
+        except TractwiseError as error:
+            headers[path] = error
+    return headers
 
 
 def _with_channel(utterance: Utterance, header: Header, options: Options) -> Utterance:
@@ -65,7 +70,7 @@ def _remarks(utterance: Utterance, header: Header) -> list[Problem]:
         remarks.append(("truncated audio", detail))
     if last > header.duration + OVERSHOOT_S:
         detail = f"{utterance.id} is annotated up to {last:.2f} s, but {path} ends at {header.duration:.2f} s."
-        if not utterance.phones:
+        if not utterance.phones and last - header.duration > 0.2 * (last - utterance.start):
             raise TractwiseError(f"{detail} Check that the two belong together.", "past the end")
         remarks.append(("past the end", f"{detail} What lies beyond was left out."))
     if header.channels > 1 and utterance.channel is None:

@@ -3,12 +3,15 @@
 import hashlib
 import logging
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 LEDGER = ".tractwise"  # in each output folder: a digest of every result written there
+
+_seen: dict[Path, set[bytes]] = {}  # ledgers as last read, so that a rerun does not read one for every file in it
 
 log = logging.getLogger("tractwise")
 
@@ -55,7 +58,12 @@ def write_result(text: str, path: str | Path, *, is_input: bool = False) -> Path
 def is_result(path: Path) -> bool:
     """Whether `write_result` wrote this file, and nobody has changed it since."""
     ledger = path.parent / LEDGER
-    return ledger.is_file() and path.is_file() and _digest(path.read_bytes()) in ledger.read_bytes()
+    if not (ledger.is_file() and path.is_file()):
+        return False
+    digest, key = _digest(path.read_bytes()), ledger.resolve()
+    if digest not in _seen.get(key, ()):
+        _seen[key] = set(re.findall(rb"\w{12}\n", ledger.read_bytes()))
+    return digest in _seen[key]
 
 
 def _digest(data: bytes) -> bytes:

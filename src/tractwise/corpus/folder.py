@@ -12,14 +12,19 @@ from tractwise.corpus.audio import AUDIO_SUFFIXES, read_header
 from tractwise.corpus.checks import as_problem
 from tractwise.corpus.files import is_result
 from tractwise.corpus.options import Options
-from tractwise.corpus.records import Corpus, Interval, Problem, Utterance
-from tractwise.corpus.text import nfc, read_lines, read_text, split_words
+from tractwise.corpus.records import Corpus, Problem, Utterance
+from tractwise.corpus.text import nfc
 from tractwise.corpus.textgrid import read_textgrid
 from tractwise.corpus.tiers import find_voices, utterances_of, with_boundaries
+from tractwise.corpus.transcripts import read_timit_labels, read_transcript
 from tractwise.errors import TractwiseError
 
 ANNOTATION_SUFFIXES = {".textgrid", ".lab", ".txt", ".phn", ".wrd"}
-_NOT_TRANSCRIPTS = re.compile(r"readme|licen[cs]e|copying|notes|.*lexicon|.*dict|prompts|spkrinfo|spkrsent", re.I)
+_UNREAD_SUFFIXES = {".eaf", ".cha", ".trs", ".exb", ".srt", ".vtt", ".doc", ".docx", ".odt", ".rtf"}
+_NOT_TRANSCRIPTS = re.compile(
+    r"readme.*|licen[cs]e.*|copying|notes|(.*[\W_])?(lexicon|dict(ionary)?)|prompts|spkrinfo|spkrsent|timitdic", re.I
+)
+_NOT_SPEAKERS = re.compile(r"(audio|sound|wav|flac|mp3|recording|clip|interview)s?([\W_]?files)?|data", re.I)
 
 log = logging.getLogger("tractwise")
 
@@ -28,7 +33,7 @@ def read_folder(source: Path, options: Options, *, need_audio: bool = True) -> C
     """Read one audio file, or all those in and below a folder. Without `need_audio`, a lone TextGrid counts too."""
     root = source if source.is_dir() else source.parent
     corpus, recordings = Corpus([]), {}
-    groups = list(_groups(source))
+    groups = list(_groups(source, corpus.problems))
     has_audio = any(files.keys() & AUDIO_SUFFIXES for files in groups)
     for files in groups:
         sounds = [path for suffix, path in files.items() if suffix in AUDIO_SUFFIXES]
@@ -47,11 +52,11 @@ def read_folder(source: Path, options: Options, *, need_audio: bool = True) -> C
                 if _stem(copy) == copy.stem:
                     detail = f"{copy} was left out, as {sounds[0].name} has the same name. Rename it if it differs."
                     corpus.problems.append(Problem(recording, "duplicate audio", detail))
-        elif not _NOT_TRANSCRIPTS.match(first.stem) and not is_result(first):
+        elif files.keys() & ANNOTATION_SUFFIXES and not (_NOT_TRANSCRIPTS.fullmatch(first.stem) or is_result(first)):
             detail = f"{first} has no audio file of the same name beside it. Rename or move one of the two."
             corpus.problems.append(Problem(recording, "no audio", detail))
 
-    speakers = _speakers(list(recordings), options.speakers)
+    speakers = _speakers(list(recordings), options)
     voices: list[tuple[str, Utterance]] = []
     for recording, (path, files) in recordings.items():
         try:
@@ -63,20 +68,31 @@ def read_folder(source: Path, options: Options, *, need_audio: bool = True) -> C
     corpus.utterances = _name_speakers(voices, options)
 
     bare = [u for u in corpus.utterances if not (u.text or u.phone_text)]
-    if len(bare) < len(corpus.utterances) or any(problem.problem == "no audio" for problem in corpus.problems):
-        for u in bare:
+    expected = len(bare) < len(corpus.utterances) or any(problem.problem == "no audio" for problem in corpus.problems)
+    for u in bare:
+        unread = [path.name for suffix, path in recordings[u.recording][1].items() if suffix in _UNREAD_SUFFIXES]
+        if expected or unread:
             detail = f"{u.path} has no words in a .txt, .lab or .TextGrid file of the same name beside it."
-            corpus.problems.append(Problem(u.recording, "no transcript", detail))
-    loose = [u for u in corpus.utterances if u.speaker == u.recording]
+            remedy = f" Export {unread[0]} as one of those." if unread else ""
+            corpus.problems.append(Problem(u.recording, "no transcript", detail + remedy))
+    loose = [u for u in corpus.utterances if u.speaker == nfc(u.recording)]
     if need_audio and options.speakers is None and len({u.speaker for u in loose}) > 1:
-        log.warning("Each file that is not in a sub-folder is taken as its own speaker. --speakers changes that.")
+        log.warning("Each file outside a speaker's sub-folder is taken as its own speaker. --speakers changes that.")
     return corpus
 
 
-def _groups(source: Path) -> Iterator[dict[str, Path]]:
+def _groups(source: Path, problems: list[Problem]) -> Iterator[dict[str, Path]]:
     """The files that share a folder and a name, by their suffix in lower case."""
-    visited = set()
-    for folder, subfolders, names in os.walk(source if source.is_dir() else source.parent, followlinks=True):
+
+    def closed(error: OSError) -> None:
+        problems.append(as_problem(Path(error.filename).name, error))
+
+    visited, suffixes = set(), AUDIO_SUFFIXES | ANNOTATION_SUFFIXES | _UNREAD_SUFFIXES
+    top = source if source.is_dir() else source.parent
+    for folder, subfolders, names in os.walk(top, onerror=closed, followlinks=True):
+        if "wav.scp" in names and Path(folder) != top:
+            detail = f"{folder} is a Kaldi data directory. Give it as the corpus, to use its transcripts and speakers."
+            problems.append(Problem(Path(folder).relative_to(top).as_posix(), "nested corpus", detail))
         real = os.path.realpath(folder)
         again = real in visited
         visited.add(real)
@@ -85,7 +101,7 @@ def _groups(source: Path) -> Iterator[dict[str, Path]]:
         )
         groups: dict[str, dict[str, Path]] = defaultdict(dict)
         for path in (Path(folder, name) for name in sorted(names) if name[0] != "." and not again):
-            if path.suffix.lower() in AUDIO_SUFFIXES or path.suffix.lower() in ANNOTATION_SUFFIXES:
+            if path.suffix.lower() in suffixes:
                 groups[nfc(_stem(path))].setdefault(path.suffix.lower(), path)
         yield from groups.values() if source.is_dir() else [groups[nfc(_stem(source))]]
 
@@ -95,56 +111,33 @@ def _stem(path: Path) -> str:
     return path.stem.removesuffix(".WAV")
 
 
-def _speakers(recordings: list[str], rule: str | None) -> dict[str, str]:
-    folders = {recording: recording.split("/")[:-1] for recording in recordings}
+def _speakers(recordings: list[str], options: Options) -> dict[str, str]:
+    """A speaker is the folder that holds the file: by its name if no other has that name, and else by its path."""
+    folders = {r: [part for part in r.split("/")[:-1] if not _NOT_SPEAKERS.fullmatch(part)] for r in recordings}
     leaves = Counter(parts[-1] for parts in {tuple(parts) for parts in folders.values() if parts})
-    unique = all(count == 1 for count in leaves.values())
-
-    def speaker(recording: str) -> str:
-        name = recording.rpartition("/")[2]
-        if rule == "one":
-            return "speaker"
-        if rule == "prefix":
-            return re.split(r"(?<=.)[-_ ]", name)[0]
-        if rule and rule.isdecimal():
-            return name[: int(rule)]
-        if rule == "file" or not folders[recording]:
-            return recording
-        return folders[recording][-1] if unique else "/".join(folders[recording])
-
-    return {recording: speaker(recording) for recording in recordings}
+    first = -1 if all(count == 1 for count in leaves.values()) else 0
+    return {r: nfc(options.speaker_in(r) or "/".join(parts[first:]) or r) for r, parts in folders.items()}
 
 
 def _read_recording(whole: Utterance, files: dict[str, Path], options: Options) -> list[tuple[str, Utterance]]:
     """A recording's utterances, each with the name that its tier gives to the speaker."""
     if ".phn" in files:
         rate = read_header(whole.path).rate
-        words = _timit_labels(files[".wrd"], rate, options) if ".wrd" in files else []
-        return [("", with_boundaries(whole, words, _timit_labels(files[".phn"], rate, options)))]
-    transcript = files.get(".lab") or files.get(".txt")
-    text = split_words(read_text(transcript)) if transcript else ()
-    if ".textgrid" in files:
-        voices = find_voices(files[".textgrid"], read_textgrid(files[".textgrid"]), options)
-        if len(voices) == 1 and text and voices[0].name and set(voices[0].tiers) == {"turns"} and not options.tiers:
-            voices = []  # beside a transcript, a lone tier with a name of its own holds something else
-        named = len(voices) > 1 or options.speakers == "tier"
-        if voices:
-            return [
-                ((voice.name or str(number)) if named or voice.name in options.channels else "", utterance)
-                for number, voice in enumerate(voices, 1)
-                for utterance in utterances_of(voice, whole)
-            ]
-    return [("", replace(whole, text=text))]
-
-
-def _timit_labels(path: Path, rate: int, options: Options) -> list[Interval]:
-    intervals = []
-    for number, line in read_lines(path):
-        if not (match := re.fullmatch(r"(\d+)\s+(\d+)\s+(\S+)", line)):
-            raise TractwiseError(f"{path}, line {number}: expected first sample, last sample and label.", "bad labels")
-        if not options.is_silence(match[3]):
-            intervals.append(Interval(int(match[1]) / rate, int(match[2]) / rate, match[3]))
-    return intervals
+        words = read_timit_labels(files[".wrd"], rate, options) if ".wrd" in files else []
+        return [("", with_boundaries(whole, words, read_timit_labels(files[".phn"], rate, options)))]
+    transcript, grid = files.get(".lab") or files.get(".txt"), files.get(".textgrid")
+    text, timed = read_transcript(transcript, whole.path) if transcript else ((), [])
+    voices = find_voices(grid, read_textgrid(grid), options) if grid else []
+    if len(voices) == 1 and text and voices[0].name and set(voices[0].tiers) == {"turns"} and not options.tiers:
+        voices = []  # beside a transcript, a lone tier with a name of its own holds something else
+    if transcript and timed and not voices:
+        voices = find_voices(transcript, timed, options)
+    named = len(voices) > 1 or options.speakers == "tier"
+    return [
+        ((voice.name or str(number)) if named or voice.name and voice.name in options.channels else "", utterance)
+        for number, voice in enumerate(voices, 1)
+        for utterance in utterances_of(voice, whole)
+    ] or [("", replace(whole, text=text))]
 
 
 def _name_speakers(voices: list[tuple[str, Utterance]], options: Options) -> list[Utterance]:

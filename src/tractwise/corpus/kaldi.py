@@ -1,8 +1,11 @@
 """Kaldi data directories, and the `text` and CTM files that go with them."""
 
+import logging
 import math
+import os
 import re
 import shlex
+import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
@@ -52,7 +55,8 @@ def read_kaldi(folder: Path, options: Options) -> Corpus:
             continue
         text = split_words(tables["text"].get(id, ""))
         phone_text = tuple(phone for phone in tables["phones"].get(id, "").split() if not options.is_silence(phone))
-        utterance = Utterance(id, recording, speakers.get(id) or id, path, start, end, channel, text, phone_text)
+        speaker = options.speaker_in(recording) or speakers.get(id) or (recording if not speakers else id)
+        utterance = Utterance(id, recording, speaker, path, start, end, channel, text, phone_text)
         corpus.utterances.append(with_boundaries(utterance, (), _phones_within(utterance, ctm)))
         if speakers and not speakers.get(id):
             detail = f"{folder / 'utt2spk'} lacks {id}, so it is taken as its own speaker."
@@ -63,6 +67,11 @@ def read_kaldi(folder: Path, options: Options) -> Corpus:
         if id not in spans and id not in tables["wav.scp"]:
             listed = "segments" if "segments" in present else "wav.scp"
             corpus.problems.append(Problem(id, "no audio", f"{id} is annotated, but {folder / listed} lacks it."))
+    used = {span.split()[0] if span else id for id, span in spans.items()}
+    for recording in (recording for recording in tables["wav.scp"] if recording not in used):
+        corpus.problems.append(Problem(recording, "no segments", f"{folder / 'segments'} lacks {recording}."))
+    if not speakers and not options.speakers and len(used) > 1:
+        logging.getLogger("tractwise").warning("Without utt2spk, each recording is taken as its own speaker.")
     for fact, name in (("sex", "spk2gender"), ("age", "spk2age")):
         for speaker, value in tables[name].items():
             corpus.speaker_facts.setdefault(speaker, {})[fact] = value
@@ -114,8 +123,9 @@ def _audio_file(folder: Path, recording: str, entry: str) -> tuple[Path, int | N
     elif entry[:1] in ("'", '"') and entry[-1] == entry[0]:
         name = entry[1:-1]
     # Kaldi's recipes give paths from the folder they run in, which is above the data directory.
-    places = (base / name for base in (folder, Path(), *folder.absolute().parents[:3]))
-    return next((path for path in places if path.exists()), folder / name), channel
+    names = dict.fromkeys([name, unicodedata.normalize("NFD", name), name.replace("\\", "/")])  # macOS, Windows
+    places = (base / name for base in (folder, Path(), *folder.absolute().parents[:3]) for name in names)
+    return next(filter(os.path.exists, places), folder / name), channel
 
 
 def _converted_file(folder: Path, recording: str, entry: str) -> tuple[str, int | None]:

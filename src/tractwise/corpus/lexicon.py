@@ -1,6 +1,8 @@
 """Pronunciations: a user's lexicon, the bundled CMUdict, and the spellings under which a word is looked up."""
 
+import csv
 import gzip
+import logging
 import re
 import unicodedata
 from bisect import bisect_left
@@ -12,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from tractwise.corpus.numerals import readings
-from tractwise.corpus.text import nfc, read_lines, strip_punctuation
+from tractwise.corpus.text import listing, nfc, read_lines, strip_punctuation
 from tractwise.errors import TractwiseError
 
 Pronunciation = tuple[str, ...]
@@ -22,6 +24,10 @@ MAX_WORD_LENGTH = 200
 _TYPOGRAPHY = str.maketrans("’‘ʼ`´‐‑–—", "'''''----", "\u00ad\u200c\u200d\u200e\u200f\u2060")
 _CMU_VOWELS = "AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW"
 _CMU_CONSONANTS = "B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH"
+_POSSESSIVE = dict.fromkeys(("S", "Z", "SH", "ZH", "CH", "JH"), "IH0 Z") | dict.fromkeys(
+    ("P", "T", "K", "F", "TH"), "S"
+)
+_PROBABILITY = re.compile(r"\d*[.,]\d+(e-?\d+)?|\d+e-\d+")
 
 
 @dataclass
@@ -42,7 +48,7 @@ class Lexicon:
         if plain[:1] in ("[", "{", "<"):  # a note such as [laughs] is not the word "laughs"
             return []
         bare = strip_punctuation(plain)
-        spellings = (strip_punctuation(plain, keep="'"), bare)
+        spellings = (strip_punctuation(plain, keep="'"), bare, bare + "." if "." in bare else bare)
         if found := self.entries.get(strip_punctuation(word)) or next(filter(None, map(self._listed, spellings)), []):
             return found
         if self._is_english:
@@ -50,6 +56,8 @@ class Lexicon:
                 return list(dict.fromkeys(spoken))[:MAX_VARIANTS]
             if found := self._listed(re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", bare))):
                 return found
+        if self.cmudict and bare.endswith("'s") and (stems := self._listed(bare[:-2])):
+            return [(*stem, *_POSSESSIVE.get(stem[-1], "Z").split()) for stem in stems]
         parts = [part for part in re.split(r"[-_/…]|\.{2,}|(?<!\d)[,;]", bare) if strip_punctuation(part)]
         return (self._listed("".join(parts)) or self._joined(parts)) if len(parts) > 1 else []
 
@@ -111,22 +119,42 @@ def read_lexicon(path: str | Path | Lexicon) -> Lexicon:
     """Read a line per pronunciation: the word, any probabilities, then phones, as Kaldi, MFA and CMUdict write it."""
     if isinstance(path, Lexicon):
         return path
+    lines = {
+        number: re.sub(r"\s#\s+[a-z]{3}.*", "", line)
+        for number, line in read_lines(path)
+        if not line.startswith((";;;", "# ", "##", "```"))
+    }
+    if sum(bool(re.match(r"[^\s,;]+[,;] ?\S", line)) for line in lines.values()) > len(lines) / 2:  # a spreadsheet's
+        lines = {
+            number: "\t".join(next(csv.reader([line], delimiter=";" if ";" in line else ",")))
+            for number, line in lines.items()
+        }
+    rows = {number: _word_and_fields(line) for number, line in lines.items()}
+    # 1 is also a vowel in SAMPA: it is a probability only in a column that holds nothing else.
+    while (firsts := [fields[0] for _, fields in rows.values() if fields]) and all(
+        first in ("0", "1") or _PROBABILITY.fullmatch(first) for first in firsts
+    ):
+        rows = {number: (word, fields[1:]) for number, (word, fields) in rows.items()}
     entries: dict[str, list[Pronunciation]] = {}
-    for number, line in read_lines(path):
-        if line.startswith((";;;", "# ", "##")):
-            continue
-        word, *fields = re.sub(r"\s#\s+[a-z]{3}.*", "", line).split()
-        phones = tuple(item for item in fields if not re.fullmatch(r"\d*[.,]\d+(e-?\d+)?|\d+e-\d+|\[.+\]", item))
+    bad = []
+    for number, (word, fields) in rows.items():
+        phones = tuple(item for item in fields if not _PROBABILITY.fullmatch(item) and item[0] + item[-1] != "[]")
         if not phones:
-            raise TractwiseError(
-                f"{path}, line {number}: {word!r} has no phones. Write the word, then its phones, spaced out."
-            )
-        variants = entries.setdefault(re.sub(r"(?<=.)\(\d+\)$", "", word), [])
-        if phones not in variants:
+            bad.append(f"line {number} ({word})")
+        elif phones not in (variants := entries.setdefault(re.sub(r"(?<=.)\(\d+\)$", "", word), [])):
             variants.append(phones)
-    if not entries:
-        raise TractwiseError(f"{path} holds no pronunciations. Write a word and its phones on each line.")
+    remedy = "Write a word and then its phones, spaced out, on each line."
+    if not entries or len(bad) > len(rows) / 2:
+        raise TractwiseError(f"{path} has no phones on {listing(bad, 3) or 'any line'}. {remedy}")
+    if bad:
+        logging.getLogger("tractwise").warning("%s has no phones on %s: left out. %s", path, listing(bad), remedy)
     return Lexicon(entries)
+
+
+def _word_and_fields(line: str) -> tuple[str, list[str]]:
+    """Before a tab, the word may hold spaces."""
+    word, *rest = line.split("\t" if "\t" in line else None, 1) or [""]
+    return word.strip(), "".join(rest).split()
 
 
 def plain_spelling(word: str) -> str:

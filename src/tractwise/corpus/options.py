@@ -1,5 +1,6 @@
 """How to read a corpus: the choices that its files leave open."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,7 +11,7 @@ from tractwise.corpus.phones import is_silence
 from tractwise.corpus.text import nfc
 from tractwise.errors import TractwiseError
 
-SPEAKER_RULES = ("folder", "file", "prefix", "tier", "one")
+SPEAKER_RULES = ("folder", "top", "file", "prefix", "tier", "one")
 
 _defaults: ContextVar[dict[str, Any] | None] = ContextVar("defaults", default=None)
 
@@ -37,6 +38,14 @@ class Options:
             )
         lists = {name: _names(given.get(name)) for name in ("tiers", "phone_tiers", "word_tiers", "silence")}
         return cls(channels=_channels(given.get("channels")), speakers=speakers, **lists)
+
+    def speaker_in(self, recording: str) -> str | None:
+        """The speaker that the `speakers` rule finds in a recording's id, if it is a rule that looks there."""
+        name = recording.rpartition("/")[2]
+        if self.speakers and self.speakers.isdecimal():
+            return name[: int(self.speakers)]
+        prefix, top = re.split(r"(?<=.)[-_ ]", name)[0], recording.partition("/")[0]
+        return {"one": "speaker", "file": recording, "prefix": prefix, "top": top}.get(self.speakers or "")
 
     def is_silence(self, label: str) -> bool:
         """Whether a label is a pause."""
@@ -66,5 +75,5 @@ def _channels(value: str | int | Mapping[str, int] | None) -> dict[str, int]:
         number = {"left": "1", "right": "2"}.get(str(channel).strip().lower(), str(channel).strip())
         if not number.isdecimal() or int(number) < 1 or speaker.strip() in channels:
             raise TractwiseError(f"--channels is {value!r}. Give one number from 1 up, or pairs as in Ann=1,Bob=2.")
-        channels[speaker.strip()] = int(number) - 1
+        channels[nfc(speaker.strip())] = int(number) - 1
     return channels

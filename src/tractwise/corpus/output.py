@@ -4,12 +4,14 @@ import csv
 import io
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from tractwise.corpus.audio import AUDIO_SUFFIXES, duration
-from tractwise.corpus.files import atomic, write_result
+from tractwise.corpus.files import atomic, is_result, write_result
 from tractwise.corpus.folder import ANNOTATION_SUFFIXES
 from tractwise.corpus.kaldi import KALDI_FILES, format_line
 from tractwise.corpus.records import SILENCE, Corpus, Interval, Problem, Utterance
@@ -36,9 +38,7 @@ def check_output(output: str | Path | None, *inputs: object, folder: bool = Fals
     if not os.access(nearest, os.W_OK):
         raise TractwiseError(f"Cannot write to {path}: no permission. Choose another place for -o.")
     if path.is_file():
-        annotation = path.suffix.lower() in ANNOTATION_SUFFIXES and any(
-            other.stem == path.stem and other.suffix.lower() in AUDIO_SUFFIXES for other in path.parent.iterdir()
-        )
+        annotation = path.suffix.lower() in ANNOTATION_SUFFIXES and _has_audio_beside(path)
         kaldi = path.name in KALDI_FILES and (path.parent / "wav.scp").exists()
         given = any(isinstance(item, str | Path) and Path(item).exists() and path.samefile(item) for item in inputs)
         if given or annotation or kaldi or path.suffix.lower() in AUDIO_SUFFIXES:
@@ -46,19 +46,16 @@ def check_output(output: str | Path | None, *inputs: object, folder: bool = Fals
 
 
 def write_table(table: Any, path: str | Path, *, keep: bool = False) -> Path:
-    """Write a DataFrame, or rows that are dicts or named tuples, as CSV.
+    """Write a DataFrame, or dicts or named tuples with the same keys, as CSV.
 
     With `keep`, for a name that the user did not choose, a file of theirs at `path` is kept (see `write_result`).
     """
     if hasattr(table, "columns"):
-        cells = table.astype(dict.fromkeys(table.select_dtypes("float32"), str)).astype(object)
-        text = _format_csv(
-            table.columns, cells.where(table.notna().to_numpy(), None).itertuples(index=False, name=None)
-        )
+        text = _format_csv(table.columns, _rows(table))
     else:
-        rows = [row if isinstance(row, Mapping) else row._asdict() for row in table]
-        columns = list(dict.fromkeys(name for row in rows for name in row))
-        text = _format_csv(columns, ([row.get(name) for name in columns] for row in rows))
+        rows = (row if isinstance(row, Mapping) else row._asdict() for row in table)
+        first = next(rows, {})
+        text = _format_csv(first, ([row.get(name) for name in first] for row in chain([first] if first else [], rows)))
     if keep:
         return write_result(text, path)
     with atomic(path) as temporary:
@@ -102,14 +99,24 @@ def write_textgrids(corpus: Corpus, folder: str | Path) -> None:
     recordings: dict[str, list[Utterance]] = {}
     for utterance in corpus.utterances:
         recordings.setdefault(utterance.recording, []).append(utterance)
-    for recording, utterances in recordings.items():
-        if not any(utterance.phones or utterance.words for utterance in utterances):
-            continue
-        audio, path = utterances[0].path, Path(folder, _safe_name(recording) + ".TextGrid")
-        beside = (audio.with_suffix(suffix) for suffix in (".TextGrid", ".textgrid", ".Textgrid", ".TEXTGRID"))
-        source = next((candidate for candidate in beside if candidate.is_file()), None)
-        text = format_textgrid(_tiers(utterances, read_textgrid(source) if source else []), duration(audio))
-        write_result(text, path, is_input=bool(source and path.exists() and path.samefile(source)))
+    orphans = {problem.recording for problem in corpus.problems if problem.problem == "no audio"}
+    done = {name for name, utterances in recordings.items() if any(u.phones or u.words for u in utterances)}
+    for recording in dict.fromkeys([*recordings, *(problem.recording for problem in corpus.problems)]):
+        path = Path(folder, _safe_name(recording) + ".TextGrid")
+        if recording in done:
+            audio = recordings[recording][0].path
+            beside = (audio.with_suffix(suffix) for suffix in (".TextGrid", ".textgrid", ".Textgrid", ".TEXTGRID"))
+            source, given = next(filter(Path.is_file, beside), None), []
+            with suppress(TractwiseError):  # a Kaldi directory does not depend on the TextGrids beside its audio
+                given = read_textgrid(source) if source else []
+            text = format_textgrid(_tiers(recordings[recording], given), duration(audio))
+            write_result(text, path, is_input=bool(source and path.exists() and path.samefile(source)))
+        elif recording not in orphans and is_result(path) and not _has_audio_beside(path):
+            path.unlink()  # an earlier run's, which the inputs no longer bear out
+
+
+def _has_audio_beside(path: Path) -> bool:
+    return any(path.with_suffix(case).exists() for suffix in AUDIO_SUFFIXES for case in (suffix, suffix.upper()))
 
 
 def _tiers(utterances: list[Utterance], given: list[Tier]) -> list[Tier]:
@@ -144,6 +151,14 @@ def _escape(match: re.Match[str]) -> str:
     return f"%{ord(match[0]):02X}"
 
 
+def _rows(table: Any) -> Iterator[tuple]:
+    """A DataFrame's rows as Python objects, which are large, so only a few thousand exist at a time."""
+    for first in range(0, len(table), 4096):
+        part = table.iloc[first : first + 4096]
+        cells = part.astype(dict.fromkeys(part.select_dtypes("float32"), str)).astype(object)
+        yield from cells.where(part.notna().to_numpy(), None).itertuples(index=False, name=None)
+
+
 def _format_csv(columns: Iterable[Any], rows: Iterable[Sequence[Any]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
@@ -154,5 +169,5 @@ def _format_csv(columns: Iterable[Any], rows: Iterable[Sequence[Any]]) -> str:
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
-        return "'" + value if FORMULA.match(value) else value
+        return "'" + value if value and not value[0].isalnum() and FORMULA.match(value) else value
     return None if isinstance(value, float) and value != value else value

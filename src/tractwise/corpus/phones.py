@@ -22,6 +22,10 @@ _CONSONANTS = _pairs(
     "DX=ɾ NX=ɾ̃ EL=l̩ EM=m̩ EN=n̩ ENG=ŋ̍ HV=ɦ Q=ʔ"
 )
 _SAMPA_VOWELS = _pairs("A=ɑ E=ɛ I=ɪ O=ɔ U=ʊ V=ʌ Y=ʏ Q=ɒ M=ɯ {=æ }=ʉ @=ə &=ɶ 1=ɨ 2=ø 3=ɜ 6=ɐ 7=ɤ 8=ɵ 9=œ")
+_PRAAT_VOWELS = _pairs(
+    r"\as=ɑ \ae=æ \ef=ɛ \ic=ɪ \ct=ɔ \hs=ʊ \vt=ʌ \sw=ə \er=ɜ \ab=ɒ \o/=ø \oe=œ \i-=ɨ \u-=ʉ \mt=ɯ \at=ɐ \yc=ʏ "
+    r"\rh=ɤ \sr=ɚ \o-=ɵ \e-=ɘ \kb=ɞ \Oe=ɶ \:f=ː"
+)
 _IPA_VOWELS = "iyɨʉɯuɪʏʊeøɘɵɤoəɚɛœɜɝɞʌɔæɐaɶɑɒᵻᵿɩɷɿʅ"
 
 # Lee & Hon (1989): the 39 classes in which TIMIT results are scored. The glottal stop is left out.
@@ -65,8 +69,8 @@ def is_vowel(phone: str) -> bool:
 
 @cache
 def to_ipa(phone: str) -> str:
-    """An ARPAbet phone or a SAMPA vowel in IPA, without stress. Any other label comes back as it is."""
-    base = strip_stress(phone)
+    """An ARPAbet phone, or a vowel in SAMPA or Praat's trigraphs, in IPA without stress. Other labels stay."""
+    base = re.sub(r"\\..", lambda trigraph: _PRAAT_VOWELS.get(trigraph[0], trigraph[0]), strip_stress(phone))
     if phone.upper() in ("AH0", "ER0"):
         return "ə" if base.upper() == "AH" else "ɚ"
     return _VOWELS.get(base.upper()) or _CONSONANTS.get(base.upper() if len(base) > 1 else base) or _from_sampa(base)

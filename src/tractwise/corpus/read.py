@@ -36,8 +36,9 @@ def read_corpus(
         tiers: the TextGrid tiers that hold transcripts, one per speaker, by name or by position from 1.
         word_tiers, phone_tiers: the tiers that hold boundaries, where their names do not say so.
         channels: the channel to read, from 1, or one for each speaker, as in `{"Ann": 1, "Bob": 2}`.
-        speakers: in a folder, what names the speaker: "folder" (the default), "file", "prefix" (the file's name up to
-            a dash, underscore or space), a number of leading letters, "tier", or "one" for a single speaker.
+        speakers: in a folder, what names the speaker: "folder" (the default), "top" (the topmost folder), "file",
+            "prefix" (the file's name up to a dash, underscore or space), a number of leading letters, "tier", or
+            "one" for a single speaker.
         silence: more labels that mean a pause.
     """
     if isinstance(source, Corpus):

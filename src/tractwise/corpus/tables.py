@@ -2,14 +2,15 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from tractwise.corpus.numbers import Column
 from tractwise.corpus.output import FORMULA
 from tractwise.corpus.text import listing, nfc, read_text
 from tractwise.errors import TractwiseError
@@ -27,7 +28,6 @@ TEXT_COLUMNS = (
     "previous",
     "next",
 )
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "--undefined--", "undefined", "?", "-", "–", "—", "."}
 
 
 def read_table(
@@ -52,12 +52,21 @@ def read_table(
     table = table.rename(columns={old: new for old, new in renamed.items() if targets.count(new) == 1})
     if absent := [column for column in required if column not in table.columns]:
         raise TractwiseError(f"{name} has no column {listing(absent)}. Its columns are {listing(table.columns, 40)}.")
+    unread = {}
     for column in table.columns:
         cells = table[column]
         if column in text and column not in numeric:
             table[column] = cells if delimiter else cells.astype(object).fillna("").astype(str).map(nfc)
         elif (delimiter or column in numeric) and not pd.api.types.is_numeric_dtype(cells):
-            table[column] = _numbers(cells, name, column in numeric, delimiter)
+            unread[column] = Column(cells)
+    marks = {mark for found in unread.values() for mark in found.marks}
+    for column, found in unread.items():
+        try:
+            if column in numeric or not found.holds_codes():
+                table[column] = found.numbers(marks, delimiter)
+        except TractwiseError as error:
+            if column in numeric:
+                raise TractwiseError(f"{name}, {error}") from None
     return table.reset_index(drop=True) if delimiter else table
 
 
@@ -69,13 +78,20 @@ def _read_cells(path: Path) -> tuple[pd.DataFrame, str]:
     """The cells as text, indexed by line number, and the delimiter."""
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise TractwiseError(f"{path} is a workbook. Save the sheet as CSV.")
-    content = read_text(path)
+    content = re.sub(r"(?m)^```\w*$", "", read_text(path))
     head = [line for line in content[:100_000].split("\n")[:50] if line.strip()]
     header = next((line for line in head if re.search(r"(?i)(^|[,;\t|])\W*speaker\W*([,;\t|]|$)", line)), None)
     header = header or next(iter(head), "")
-    delimiter = max(",;\t|", key=header.count)
+    delimiter = max(",;\t|", key=header.count) if re.search(r"[,;\t|]", header) else " "
     skipped = content[: content.find(header)].count("\n")  # a title, or Excel's `sep=;`
-    reader = csv.reader(io.StringIO(content), delimiter=delimiter, skipinitialspace=True, strict=delimiter != "\t")
+    unquoted = delimiter == "\t" and re.search(r'(?m)(^|\t)"[^"\t]*(\t|\Z)', content)  # SAMPA's stress mark is a "
+    reader = csv.reader(
+        io.StringIO(content),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
+        skipinitialspace=True,
+        strict=delimiter != "\t",
+    )
     try:
         rows = {line: row for row in reader if (line := reader.line_num) > skipped and "".join(row).strip()}
     except csv.Error as error:
@@ -95,9 +111,24 @@ def _read_cells(path: Path) -> tuple[pd.DataFrame, str]:
     if twice := [column for column in dict.fromkeys(columns) if column and columns.count(column) > 1]:
         raise TractwiseError(f"{path} has more than one column named {listing(twice)}. Rename them.")
     rows = {line: row for line, row in rows.items() if row != first}
+    for line in _not_tokens(rows):
+        logging.getLogger("tractwise").warning("%s, line %d holds units or totals, and was left out.", path, line)
+        del rows[line]
     cells = pd.DataFrame(list(rows.values()), index=list(rows), dtype=object).reindex(columns=range(len(columns)))
     named = {column: _distinct(cells[index].fillna(""), _unescape) for index, column in enumerate(columns) if column}
     return pd.DataFrame(named), delimiter
+
+
+def _not_tokens(rows: dict[int, list[str]]) -> list[int]:
+    """The numbers of a first line of units and of last lines of totals, where there are any."""
+    lines, found = list(rows), []
+    units = r"(?i)[(\[]?(k?hz|m?s|sec|db|bark|mel|erb|cm|%|-|)[)\]]?"
+    if len(lines) > 1 and all(re.fullmatch(units, cell.strip()) for cell in rows[lines[0]]):
+        found.append(lines.pop(0))
+    totals = r"(?i)\s*((grand )?totals?|sum|mean|average|sd):?\s{2}[-+\d\s.,]*"  # then a blank cell, and only numbers
+    while len(lines) > 1 and re.fullmatch(totals, " ".join(rows[lines[-1]])):
+        found.append(lines.pop())
+    return found
 
 
 def _distinct(cells: pd.Series, function: Callable[[str], Any]) -> pd.Series:
@@ -109,33 +140,3 @@ def _distinct(cells: pd.Series, function: Callable[[str], Any]) -> pd.Series:
 def _unescape(cell: str) -> str:
     cell = cell.strip()
     return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
-
-
-def _numbers(cells: pd.Series, name: str, needed: bool, delimiter: str) -> pd.Series:
-    """The column as numbers. If it is not one of numbers, the column as it is, or an error if they are `needed`."""
-    cells = cells.astype(object).fillna("").astype(str)
-    values = [value for value in cells.unique().tolist() if value.strip().lower() not in _MISSING]
-    if not needed and (not values or any(re.fullmatch(r"0\d+", value) for value in values)):
-        return cells if values or cells.any() else pd.Series(np.nan, cells.index)
-    plain = [re.sub(r"(?<=\d)[\s'’](?=\d{3}\b)", "", value).replace("−", "-") for value in values]
-    with_comma = [value for value in plain if "," in value]
-    grouped = all(re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", value) for value in with_comma)
-    if with_comma and grouped and not any("." in value or "," not in value for value in plain) and delimiter != ",":
-        if needed:
-            raise TractwiseError(
-                f"{name}, column {cells.name}: {with_comma[0]} may have a decimal comma or a thousands separator. "
-                "Save the numbers without separators, or with a decimal point."
-            )
-        return cells
-    if with_comma and not grouped:
-        plain = [re.sub(r"\.(?=\d{3}(\D|$))", "", value).replace(",", ".") for value in plain]
-    numbers = pd.to_numeric(pd.Series([value.replace(",", "") for value in plain], values, object), errors="coerce")
-    if numbers.isna().any():
-        if needed:
-            value = numbers.index[numbers.isna()][0]
-            raise TractwiseError(
-                f"{name}, line {cells.index[cells == value][0]}: {cells.name} is {value!r}, which is not a number. "
-                "Correct it or leave it blank."
-            )
-        return cells
-    return cells.map(numbers.where(np.isfinite(numbers)))

@@ -7,19 +7,19 @@ from pathlib import Path
 
 from tractwise.errors import TractwiseError
 
-MAX_TEXT_BYTES = 2**30
 
-
-def read_text(path: str | Path) -> str:
+def read_text(path: str | Path, limit_mib: int = 1024) -> str:
     """The text of a UTF-8, UTF-16 or Windows-1252 file, composed (NFC), with `\\n` for every line end."""
-    if Path(path).stat().st_size > MAX_TEXT_BYTES:
-        raise TractwiseError(f"{path} is larger than the 1 GiB limit for a text file. Split it.", "too large")
+    if Path(path).stat().st_size > limit_mib * 2**20:
+        raise TractwiseError(f"{path} is larger than the limit of {limit_mib} MiB. Split it.", "too large")
     try:
         text = _decode(Path(path).read_bytes())
     except UnicodeError:
         text = "\0"
-    if re.search(r"[\x00-\x08\x0e-\x19]", text):
-        raise TractwiseError(f"{path} is not text that can be decoded. Save it as plain UTF-8 text.", "unreadable text")
+    if re.search(r"[\x00-\x08\x0e-\x19\x81\x8d\x8f\x90\x9d]", text) or text.startswith("{\\rtf"):
+        raise TractwiseError(
+            f"{path} is not plain text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 text.", "unreadable text"
+        )
     return nfc(text).replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 

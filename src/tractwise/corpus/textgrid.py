@@ -1,17 +1,19 @@
-"""Praat's TextGrid text files.
+"""Praat's TextGrid files.
 
-Praat reads one as a stream of numbers and quoted strings and skips all else, so long and short layouts are alike.
+Praat reads text as a stream of numbers and quoted strings and skips all else, so long and short layouts are alike.
 """
 
 import re
+import struct
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from tractwise.corpus.records import Interval
-from tractwise.corpus.text import read_text
+from tractwise.corpus.text import nfc, read_text
 from tractwise.errors import TractwiseError
 
+_BINARY = b"ooBinaryFile\x08TextGrid"
 _TOKEN = re.compile(r'"([^"]*(?:""[^"]*)*)"|(?<![^\s=])([-+]?\.?\d[^\s"!]*)|![^\n]*|\[[^\]\n"]*\]')
 
 
@@ -24,7 +26,13 @@ class Tier(NamedTuple):
 
 
 def read_textgrid(path: str | Path) -> list[Tier]:
-    """The tiers of a long, short or chronological TextGrid, in order, with their blank intervals."""
+    """The tiers of a long, short, chronological or binary TextGrid, in order, with their blank intervals."""
+    with open(path, "rb") as file:
+        if file.read(len(_BINARY)) == _BINARY:
+            try:
+                return _read_binary(file)
+            except (struct.error, UnicodeError) as error:
+                raise TractwiseError(f"{path} is cut short or damaged. Save it again.", "bad TextGrid") from error
     text = read_text(path)
     tokens = (match for match in _TOKEN.finditer(text) if match.lastindex)
 
@@ -72,6 +80,29 @@ def read_textgrid(path: str | Path) -> list[Tier]:
             )
         extend(tiers[int(match[0]) - 1])
     return [tier._replace(intervals=sorted(tier.intervals)) for tier in tiers]
+
+
+def _read_binary(file: BinaryIO) -> list[Tier]:
+    def take(layout: str) -> Any:
+        return struct.unpack(">" + layout, file.read(struct.calcsize(">" + layout)))[-1]
+
+    def string() -> str:
+        if (length := take("H")) < 0xFFFF:
+            return take(f"{length}s").decode("latin-1")
+        letters = []
+        for _ in range(take("H")):  # UTF-16, counted in letters, of which some take two units
+            unit = take("2s")
+            letters.append((unit + take("2s") if 0xD8 <= unit[0] < 0xDC else unit).decode("utf-16-be"))
+        return nfc("".join(letters))
+
+    tiers = []
+    for _ in range(take("I") if take("dd?") else 0):
+        points = take(f"{take('B')}s") != b"IntervalTier"
+        tiers.append(Tier(string(), [], points))
+        for _ in range(take("ddI")):
+            start = take("d")
+            tiers[-1].intervals.append(Interval(start, start if points else take("d"), string()))
+    return tiers
 
 
 def format_textgrid(tiers: Iterable[Tier], duration: float) -> str:

@@ -23,9 +23,10 @@ _ROLES = {
     "phones": r"(?:ph|f)on(?:e[ns]?|os?|i|[eèé]m(?:e[ns]?|as?|i)?|etics?)?|phns?|segment(?:s|e|os)?|mau|laute?|音素",
     "words": r"words?|wrds?|ort(?:-mau)?|mots?|pala[bv]ras?|wort|wörter|parol[ae]|woord(?:en)?|ord|слова|単語",
     "vowels": r"vowels?|vokale?|voyelles?|vocal(?:es)?",
-    "turns": r"utt(?:erance)?s?|sentences?|transcript(?:ion)?s?|text|orthography|ortho|speech|turns?|phrases?|ipus?",
-    "other": r"original|notes?|comments?|remarks?|tones?|tobi|breaks?|styles?|topics?|tasks?|translations?|gloss(?:es)?|misc|"
-    r"noises?|background|events?|syll(?:able)?s?|pos|kan(?:-mau)?|mas|notizen|kommentare?|notas?|commentaires?",
+    "turns": r"utt(?:erance)?s?|sentences?|transcript(?:ion)?s?|text|orthography|ortho|speech|turns?|phrases?|ipus?|tx",
+    "other": r"original|notes?|comments?|remarks?|tones?|tobi|breaks?|styles?|topics?|tasks?|translations?|misc|ft|ref|"
+    r"gloss(?:es)?|noises?|silences|background|events?|syll(?:able)?s?|pos|kan(?:-mau)?|mas|notizen|kommentare?|"
+    r"notas?|commentaires?",
 }
 
 

@@ -82,7 +82,10 @@ def score(
     check_output(output, reference, hypothesis, lexicon)
     wanted, found = read_labels(reference, results=False).utterances, read_labels(hypothesis, results=True).utterances
     words = _holds_words(wanted, found) if words is None else words
-    if not words and not any(u.phone_text or u.phones for u in wanted):
+    if untranscribed := [u.id for u in wanted if u.speaker and not (u.text or u.words or u.phone_text or u.phones)]:
+        log.warning("Not scored, as the reference has no transcript: %s", listing(untranscribed))
+        wanted = [u for u in wanted if not u.speaker or u.text or u.words or u.phone_text or u.phones]
+    if not words and any(u.text and not (u.phone_text or u.phones) for u in wanted):
         wanted = _with_phones(wanted, read_lexicon(lexicon) if lexicon else english())
     fold = _word_symbol if words else _phone_folding([*wanted, *found], timit)
     references, hypotheses = _paired(wanted, found)
@@ -117,13 +120,16 @@ def _holds_words(wanted: list[Utterance], found: list[Utterance]) -> bool:
 
 
 def _with_phones(utterances: list[Utterance], lexicon: Lexicon) -> list[Utterance]:
-    spoken = {word: lexicon.pronunciations(word) for word in dict.fromkeys(w for u in utterances for w in u.text)}
+    words = dict.fromkeys(word for u in utterances if not (u.phone_text or u.phones) for word in u.text)
+    spoken = {word: lexicon.pronunciations(word) for word in words}
     if unknown := [word for word, ways in spoken.items() if not ways]:
         if len(unknown) > len(spoken) / 2:
             raise TractwiseError("The reference has no phones, and most of its words are unknown. Give --lexicon.")
         log.warning("Not in the lexicon, and counted as one phone each: %s", listing(unknown))
     return [
-        replace(u, phone_text=tuple(phone for word in u.text for phone in (spoken[word] or [(UNKNOWN,)])[0]))
+        u
+        if u.phone_text or u.phones
+        else replace(u, phone_text=tuple(phone for word in u.text for phone in (spoken[word] or [(UNKNOWN,)])[0]))
         for u in utterances
     ]
 
