@@ -5,11 +5,11 @@ import re
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import soundfile
@@ -111,7 +111,9 @@ def _header(path: Path, version: tuple[int, ...]) -> Header:
 
 def _start(path: Path) -> bytes:
     with from_caller(path).open("rb") as file:
-        return file.read(1024)
+        if not (start := file.read(1024)):
+            raise TractwiseError(f"{path} is empty, not audio. Copy or export it again.", "unreadable audio")
+        return start
 
 
 @contextmanager
@@ -153,13 +155,22 @@ def _decoded(path: Path, version: tuple[int, ...]) -> _Copy:
             rate, channels = codec.sample_rate, codec.layout.nb_channels
             _check_limits(path, rate, rate * (file.duration or 0) // av.time_base)
             to_float = av.AudioResampler("flt", codec.layout, rate, frame_size=2**16)
-            for frame in chain(file.decode(audio=0), [None]):
+            for frame in chain(_frames(file), [None]):
                 for block in to_float.resample(frame):
                     copy.write(block.to_ndarray().tobytes())
                     frames += block.samples
     except (av.FFmpegError, IndexError) as error:
         raise _unreadable(path, getattr(error, "strerror", "it has no sound track")) from error
     return _Copy(copy, Header(rate, channels, frames / rate), threading.Lock())
+
+
+def _frames(file: Any) -> Iterator[Any]:
+    """Like any player, go on past a damaged packet: MP3 files often end in one."""
+    import av
+
+    for packet in file.demux(audio=0):
+        with suppress(av.InvalidDataError):
+            yield from packet.decode()
 
 
 def _check_limits(path: Path, rate: int, frames: int) -> None:

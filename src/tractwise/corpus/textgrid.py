@@ -67,7 +67,7 @@ def read_textgrid(path: str | Path) -> list[Tier]:
         raise TractwiseError(f"{path} is not a TextGrid. Save it from Praat as a text file.", "bad TextGrid")
     number(), number()
     tiers = []
-    for _ in range(0 if "<absent>" in text[:300] else int(number())):
+    for _ in range(0 if re.match(r"[^<]{,300}<absent>", text) and not chronological else int(number())):
         tiers.append(empty_tier())
         for _ in range(0 if chronological else int(number())):
             extend(tiers[-1])
