@@ -3,8 +3,9 @@
     python scripts/fit_vowel_prior.py --data DIR
 
 F1-F3 are the men's means of Peterson & Barney (1952) and Pols et al. (1973); a regression on height, backness and
-rounding fills the rest of the IPA chart. Their scale and the sensitivities come from the tube model on the eleven
-shapes of Story, Titze & Hoffman (1996). F4 is 7/5 of the mean F3, as in a uniform tube, and follows F3 a little.
+rounding fills the rest of the IPA chart. Their scale and the sensitivities come from the tube model on the shapes of
+Story, Titze & Hoffman (1996, 1998), Story (2008) and Fant (1960), each study counting equally. F4 is 7/5 of the mean
+F3, as in a uniform tube, and follows F3 a little.
 """
 
 import argparse
@@ -15,7 +16,8 @@ import numpy as np
 import pandas as pd
 
 from tractwise.anatomy import tube
-from tractwise.anatomy.two_vowels import PHARYNGEAL_SECTIONS
+from tractwise.anatomy.posterior import PHARYNGEAL_SHARE
+from tractwise.anatomy.templates import TUBE_CM
 
 # Unrounded and rounded vowels at each (height, backness) of the chart.
 CHART = {
@@ -43,16 +45,16 @@ def spoken(data):
     return means.groupby(level=0).mean().combine_first(predicted)
 
 
-def modelled(data):
-    """By vowel: log F1-F4 at 17 cm, and their slopes on log oral length, pharyngeal length and pharyngeal area."""
-    shapes = pd.read_csv(data / "tracts" / "area_functions.csv").query("study == 'story1996'")
-    scale, found = shapes.groupby("ipa").length_cm.sum().mean() / 17, {}
+def modelled(shapes):
+    """For one study, by vowel: log F1-F4, and their slopes on log oral length, pharyngeal length and pharyngeal area."""
+    scale, found = shapes.groupby("ipa").length_cm.sum().mean() / TUBE_CM, {}
     for vowel, shape in shapes.groupby("ipa"):
-        areas, lengths = shape.area_cm2.to_numpy(), shape.length_cm.to_numpy() / scale
+        areas, lengths = shape.area_cm2.to_numpy() / scale, shape.length_cm.to_numpy() / scale
+        pharyngeal = round(PHARYNGEAL_SHARE * TUBE_CM / lengths[0])
         steps = np.exp(0.05 * np.array([np.eye(3), -np.eye(3)]))
         moved = tube.formants(
-            areas * np.where(np.arange(len(areas)) < PHARYNGEAL_SECTIONS, steps[..., 2:], 1),
-            tube.stretched(lengths, PHARYNGEAL_SECTIONS, steps[..., :2]),
+            areas * np.where(np.arange(len(areas)) < pharyngeal, steps[..., 2:], 1),
+            tube.stretched(lengths, pharyngeal, steps[..., :2]),
             4,
         )
         moved = np.log(moved.real)
@@ -60,27 +62,34 @@ def modelled(data):
     return found
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    data = parser.parse_args().data
-    means, tubes = spoken(data), modelled(data)
-    model = np.array(list(tubes.values()))
-    heard = means.loc[list(tubes)].to_numpy()
-    shift = np.average((model[:, 0, :3] - heard).mean(0), weights=np.array([0.06, 0.04, 0.02]) ** -2)
+def read_shapes(data):
+    """The area functions, with one shape for each vowel of each study."""
+    return pd.read_csv(data / "tracts" / "area_functions.csv").query("imaging != 'CT'")
+
+
+def fit(means, shapes):
+    """The rows of reference.json."""
+    studies = [modelled(study) for _, study in shapes.groupby("study")]
+    model = np.array([rows for study in studies for rows in study.values()])
+    heard = means.loc[[vowel for study in studies for vowel in study]].to_numpy()
+    share = np.array([1 / len(study) for study in studies for _ in study])
+    shift = np.average(model[:, 0, :3] - heard, weights=share[:, None] * np.array([0.06, 0.04, 0.02]) ** -2)
     reference = {}
     for vowel, mean in means.iterrows():
         # A vowel borrows from the shapes of the vowels that sound most like it.
         nearness = np.exp(-0.5 * (((heard - mean.to_numpy()) / 0.1) ** 2).sum(1))
-        oral, pharyngeal, width = np.average(model[:, 1:], 0, nearness)
-        reference[vowel] = {
-            "hz": np.exp([*(mean + shift), shift + np.log(7 / 5) + 0.7 * means.f3.mean() + 0.3 * mean.f3])
-            .round()
-            .tolist(),
-            "oral": oral.round(2).tolist(),
-            "pharyngeal": pharyngeal.round(2).tolist(),
-            "width": width.round(2).tolist(),
-        }
+        slopes = np.average(model[:, 1:], 0, share * nearness).round(2).tolist()
+        f4 = np.log(7 / 5) + 0.7 * means.f3.mean() + 0.3 * mean.f3
+        hz = np.exp(np.array([*mean, f4]) + shift).round().tolist()
+        reference[vowel] = dict(zip(["hz", "oral", "pharyngeal", "width"], [hz, *slopes], strict=True))
+    return reference
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    data = parser.parse_args().data
+    reference = fit(spoken(data), read_shapes(data))
     rows = ",\n".join(f' "{vowel}": {json.dumps(row)}' for vowel, row in reference.items())
     Path(tube.__file__).with_name("reference.json").write_text(f"{{\n{rows}\n}}\n", encoding="utf-8")
 

@@ -6,7 +6,7 @@ import pandas as pd
 from tractwise.anatomy import posterior, templates, two_vowels
 from tractwise.corpus import phones
 
-ANATOMICAL = 0.89  # length by MRI at rest, over the length of the tube with the same formants
+ANATOMICAL = 0.91  # length by MRI at rest, over the length of the tube with the same formants
 FORMANTS = ["f1", "f2", "f3", "f4"]
 LENGTHS = ["vtl_cm", "oral_cm", "pharyngeal_cm"]
 _TWO_VOWELS_SD = 0.05  # of a log formant about the stretched reference speaker's

@@ -6,8 +6,8 @@ A cell is one speaker's mean of one log formant of one vowel:
 
 J holds the tube model's slopes on the tract's parameters. θ is how the speaker departs from the corpus's mean tract m,
 and d how the corpus's vowel departs from the prior. e is the speaker's own way with that vowel, plus the scatter of its
-tokens. All are Gaussian given their variances, so the posterior is exact; the variances come from the corpus by EM, and
-e and d have Student's heavy tails by reweighting.
+tokens. All are Gaussian given their variances, so the posterior is closed-form; the variances come from the corpus by
+EM, and e and d have Student's heavy tails by reweighting.
 """
 
 from typing import NamedTuple
@@ -16,22 +16,29 @@ import numpy as np
 
 from tractwise.anatomy import templates
 
-# The parameters, all logarithms over the reference tract's: size, pharyngeal over oral length beyond what size
-# predicts, pharyngeal area, and a shift of each formant for the shapes that those leave out.
-SIZE, SPLIT, WIDTH = range(3)
-GROWTH = 1.0  # the slope of log(pharyngeal / oral) on log size, from childhood on
+GROWTH = 1.0  # the slope of log(pharyngeal / oral) on log size, from childhood on (Fitch & Giedd 1999)
 PHARYNGEAL_SHARE = 0.44  # of the reference tract
-_SPEAKER_SD = np.array([0.2, 0.1, 0.2, 0.03, 0.02, 0.015, 0.025])
-_CORPUS_SD = np.array([0.3, 0.05, 0.2, 0.05, 0.02, 0.015, 0.04])
+
+# The parameters, all logarithms over the reference tract's, with their standard deviations in θ and in m.
+SIZE, SPLIT, WIDTH = range(3)
+_SPEAKER_SD, _CORPUS_SD = np.array([
+    (0.2, 0.3),  # size
+    (0.12, 0.05),  # pharyngeal over oral length, beyond what size predicts
+    (0.2, 0.2),  # pharyngeal area
+    (0.02, 0.015),  # shapes that sound just like another size,
+    (0.1, 0.15),  # or like another split
+    (0.03, 0.05), (0.02, 0.02), (0.015, 0.015), (0.025, 0.04),  # shapes that shift one of F1-F4
+]).T  # fmt: skip
+_USUAL = -0.12 * np.eye(len(_SPEAKER_SD))[SIZE]  # the prior mean of m
+# Slopes of log oral length, log pharyngeal length and log pharyngeal area on the first five parameters.
+_SPLIT = np.array([-PHARYNGEAL_SHARE, 1 - PHARYNGEAL_SHARE, 0])
+_TUBE = np.column_stack([[1, 1, 0] + GROWTH * _SPLIT, _SPLIT, [0, 0, 1], [1, 1, 0], _SPLIT])
+
+# Prior standard deviations of log F1-F4: of d, of a speaker's own way with a vowel, and of a token about its cell.
 _TEMPLATE_SD = np.array([0.1, 0.1, 0.04, 0.04])
 _CELL_SD = np.array([0.055, 0.045, 0.035, 0.04])
 _TOKEN_SD = np.array([0.07, 0.06, 0.045, 0.05])
-_USUAL_SIZE = -0.12
-_UNHEARD_SD = 0.02  # changes of shape that sound just like a change of size
 _FREEDOM, _BELIEF, _ROUNDS = 4, 6, 12  # Student's ν; how many observations a prior variance is worth; rounds of EM
-_TO_TUBE = np.array([[1 - PHARYNGEAL_SHARE * GROWTH, -PHARYNGEAL_SHARE, 0],
-                     [1 + (1 - PHARYNGEAL_SHARE) * GROWTH, 1 - PHARYNGEAL_SHARE, 0],
-                     [0, 0, 1]])  # fmt: skip
 
 
 class Tracts(NamedTuple):
@@ -39,88 +46,103 @@ class Tracts(NamedTuple):
 
     mean: np.ndarray  # [speaker, parameter]
     covariance: np.ndarray  # [speaker, parameter, parameter]
-    sampling: np.ndarray  # the part of it that other tokens of the same speaker would draw afresh
+    sampling: np.ndarray  # likewise: how the mean would vary if the speaker said as many other tokens
     shifts: np.ndarray  # [speaker, formant]: log frequency over the reference tract's, for an average vowel
 
 
+class _Solution(NamedTuple):
+    theta: np.ndarray  # [speaker, parameter]
+    own: np.ndarray  # the covariance of θ given m and d
+    gain: np.ndarray  # [speaker, parameter, cell]: θ = gain·(cells − d − J·m)
+    shared: np.ndarray  # m, then d
+    unsure: np.ndarray  # their covariance
+
+
 def fit_tracts(log_hz: np.ndarray, speakers: np.ndarray, vowels: np.ndarray, kinds: list[templates.Kind]) -> Tracts:
-    """From log F1-F4 [token, 4], NaN where missing. Speakers and vowels are numbers; `kinds` describes the vowels."""
+    """From log F1-F4 [token, 4], NaN where missing. Speakers and vowels count from 0; `kinds` are the vowels."""
     mixes = np.array([templates.weights(kind, np.array([0.5]))[0] for kind in kinds])
-    slopes = _slopes(np.einsum("vs,skp->vkp", mixes, templates.SLOPES))
-    spread = np.array([templates.vagueness(kind) for kind in kinds])
-    means, counts, scatter = _cells(log_hz - (mixes @ templates.LOG_HZ)[vowels], speakers, vowels, len(kinds))
-    seen, cells = counts > 0, means.size // len(means)
-    slopes, counts, seen = slopes.reshape(cells, -1), np.maximum(counts, 1).reshape(-1, cells), seen.reshape(-1, cells)
-    means = means.reshape(-1, cells) - _USUAL_SIZE * slopes[:, SIZE]
-    template_variance, usual = (_TEMPLATE_SD**2 + spread).ravel(), np.tile(_CELL_SD**2, len(kinds))
-    noise = usual + scatter.ravel() / counts
-    scale, trust, template_trust, speaker_variance = np.ones(cells), np.ones_like(means), 1, _SPEAKER_SD**2
+    slopes = _slopes(np.tensordot(mixes, templates.SLOPES, 1)).reshape(-1, len(_USUAL))  # J
+    cells, counts, scatter = _cells(log_hz - (mixes @ templates.LOG_HZ)[vowels], speakers, vowels, len(kinds))
+    cells, seen, counts = cells - slopes @ _USUAL, counts > 0, np.maximum(counts, 1)
+    design, manner = np.hstack([slopes, np.eye(len(slopes))]), np.tile(_CELL_SD**2, len(kinds))
+    noise = manner + scatter / counts
+    template = np.ravel([_TEMPLATE_SD**2 + templates.vagueness(kind) for kind in kinds])
+    speaker, scale, trust, template_trust = _SPEAKER_SD**2, np.ones(len(slopes)), seen * 1.0, np.ones(len(slopes))
     for _ in range(_ROUNDS):
-        weights = seen * trust / (noise * scale)
-        own = np.linalg.inv(
-            np.einsum("sc,cp,cq->spq", weights, slopes, slopes, optimize=True) + np.diag(1 / speaker_variance)
-        )
-        gain = own @ (weights[:, None] * slopes.T)  # [speaker, parameter, cell]: θ = gain·(cells − shared)
-        # What all speakers share, d + J·m, with every θ integrated out.
-        loaded = (weights[:, None] * slopes.T).reshape(-1, cells)
-        precision = np.diag(weights.sum(0)) - loaded.T @ gain.reshape(-1, cells)
-        evidence = (weights * means).sum(0) - loaded.T @ (gain @ means[..., None]).ravel()
-        design = np.hstack([slopes, np.eye(cells)])
-        prior = np.concatenate([_CORPUS_SD**2, template_variance / template_trust])
-        unsure = np.linalg.inv(design.T @ precision @ design + np.diag(1 / prior))
-        shared = unsure @ design.T @ evidence
-        theta = (gain @ (means - design @ shared)[..., None])[..., 0]
-        errors = (means - design @ shared - theta @ slopes.T) ** 2 + np.einsum(
-            "cp,spq,cq->sc", slopes, own, slopes, optimize=True
-        )
-        errors += 1 / (weights.sum(0) + 1 / prior[-cells:])
-        trust = (_FREEDOM + 1) / (_FREEDOM + errors / (noise * scale))
-        template_trust = (_FREEDOM + 1) / (_FREEDOM + (shared**2 + np.diag(unsure))[-cells:] / template_variance)
-        scale = _shrunk((seen * trust * errors / noise).sum(0).reshape(-1, 4), seen.sum(0).reshape(-1, 4), 1).ravel()
-        speaker_variance[SPLIT] = (
-            (theta**2 + own.diagonal(0, 1, 2))[:, SPLIT].sum() + _BELIEF * _SPEAKER_SD[SPLIT] ** 2
-        ) / (len(theta) + _BELIEF)
-    count = len(_SPEAKER_SD)
-    passed_on = np.eye(count, len(shared)) - gain @ design
-    covariance = own + passed_on @ unsure @ passed_on.transpose(0, 2, 1)
-    covariance[:, SIZE, SIZE] += _UNHEARD_SD**2
-    mean = theta + shared[:count] + _USUAL_SIZE * np.eye(count)[SIZE]
-    return Tracts(mean, covariance, own - own / speaker_variance @ own, mean @ _slopes(templates.SLOPES.mean(0)).T)
+        weights = trust / (noise * scale)
+        fit = _solve(cells, weights, design, speaker, np.concatenate([_CORPUS_SD**2, template / template_trust]))
+        errors = (cells - design @ fit.shared - fit.theta @ slopes.T) ** 2 + ((fit.own @ slopes.T) * slopes.T).sum(1)
+        errors += 1 / (weights.sum(0) + template_trust / template)
+        trust = seen * _trust(errors / (noise * scale))
+        template_trust = _trust((fit.shared**2 + fit.unsure.diagonal())[len(_USUAL) :] / template)
+        scale = _shrunk((trust * errors / noise).sum(0), seen.sum(0), 1)
+        splits = fit.theta[:, SPLIT] ** 2 + fit.own[:, SPLIT, SPLIT]
+        speaker[SPLIT] = (splits.sum() + _BELIEF * _SPEAKER_SD[SPLIT] ** 2) / (len(splits) + _BELIEF)
+    mean = _USUAL + fit.shared[: len(_USUAL)] + fit.theta
+    passed_on = np.eye(len(_USUAL), len(fit.shared)) - fit.gain @ design  # how errors in m and d reach m + θ
+    afresh = (manner + scatter) / counts * scale * _FREEDOM / (_FREEDOM - 2)
+    return Tracts(
+        mean,
+        fit.own + passed_on @ fit.unsure @ passed_on.mT,
+        fit.gain * afresh[:, None] @ fit.gain.mT,
+        mean @ _slopes(templates.SLOPES.mean(0)).T,
+    )
 
 
 def lengths(mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Total, oral and pharyngeal length of the tube in cm [speaker, 3], and their slopes [speaker, 3, parameter]."""
-    parts = (
-        templates.TUBE_CM * np.array([1 - PHARYNGEAL_SHARE, PHARYNGEAL_SHARE]) * np.exp(mean[:, :3] @ _TO_TUBE[:2].T)
-    )
-    slopes = parts[..., None] * _TO_TUBE[:2] @ np.eye(3, mean.shape[1])
+    real = _TUBE[:2, :2] @ np.eye(2, len(_USUAL))  # only size and split are lengths
+    parts = templates.TUBE_CM * np.array([1 - PHARYNGEAL_SHARE, PHARYNGEAL_SHARE]) * np.exp(mean @ real.T)
     adding = np.array([[1, 1], [1, 0], [0, 1]])
-    return parts @ adding.T, adding @ slopes
+    return parts @ adding.T, adding @ (parts[..., None] * real)
+
+
+def _solve(
+    cells: np.ndarray, weights: np.ndarray, design: np.ndarray, speaker: np.ndarray, shared: np.ndarray
+) -> _Solution:
+    """The Gaussian posterior, given the cells' precisions and the variances of θ and of (m, d). `design` is [J, I]."""
+    slopes = design[:, : len(speaker)]
+    loaded = weights[:, None] * slopes.T
+    own = np.linalg.inv(loaded @ slopes + np.diag(1 / speaker))
+    gain = own @ loaded
+    # What the cells say of d + J·m, with every θ integrated out.
+    loaded = loaded.reshape(-1, len(slopes))
+    precision = np.diag(weights.sum(0)) - loaded.T @ gain.reshape(loaded.shape)
+    evidence = (weights * cells).sum(0) - loaded.T @ (gain @ cells[..., None]).ravel()
+    unsure = np.linalg.inv(design.T @ precision @ design + np.diag(1 / shared))
+    best = unsure @ (design.T @ evidence)
+    return _Solution((gain @ (cells - design @ best)[..., None])[..., 0], own, gain, best, unsure)
 
 
 def _slopes(tube: np.ndarray) -> np.ndarray:
     """From slopes [..., formant, 3] on the tube's oral length, pharyngeal length and area, those on the parameters."""
-    return np.concatenate([tube @ _TO_TUBE, np.broadcast_to(np.eye(4), (*tube.shape[:-1], 4))], -1)
+    return np.concatenate([tube @ _TUBE, np.broadcast_to(np.eye(4), (*tube.shape[:-1], 4))], -1)
 
 
 def _cells(x: np.ndarray, speakers: np.ndarray, vowels: np.ndarray, kinds: int) -> tuple[np.ndarray, ...]:
-    """Robust means and counts [speaker, vowel, formant], and the variance of tokens about them [vowel, formant]."""
-    shape, seen = (speakers.max() + 1, kinds, 4), np.isfinite(x)
-    cell, x = ((speakers * kinds + vowels)[:, None] * 4 + np.arange(4))[seen], x[seen]
+    """Robust means and counts [speaker, cell] of `x` [token, formant], and the variance of tokens about them [cell]."""
+    shape, seen = (speakers.max() + 1, 4 * kinds), np.isfinite(x)
+    place, x = ((speakers * kinds + vowels)[:, None] * 4 + np.arange(4))[seen], x[seen]
 
     def total(values: np.ndarray | None) -> np.ndarray:
-        return np.bincount(cell, values, np.prod(shape)).reshape(shape)
+        return np.bincount(place, values, np.prod(shape)).reshape(shape)
 
     counts, trust = total(None), np.ones(len(x))
     for _ in range(6):
         means = total(trust * x) / np.maximum(total(trust), 1e-9)
-        errors = (x - means.ravel()[cell]) ** 2
+        errors = (x - means.ravel()[place]) ** 2
         scatter = _shrunk(total(trust * errors).sum(0), np.maximum(counts - 1, 0).sum(0), _TOKEN_SD**2)
-        trust = (_FREEDOM + 1) / (_FREEDOM + errors / scatter.ravel()[cell % scatter.size])
+        trust = _trust(errors / scatter[place % len(scatter)])
     return means, counts, scatter
 
 
+def _trust(squares: np.ndarray) -> np.ndarray:
+    """The weight that Student's distribution gives to an error, from its square in standard deviations."""
+    return (_FREEDOM + 1) / (_FREEDOM + squares)
+
+
 def _shrunk(squares: np.ndarray, counts: np.ndarray, prior: np.ndarray | float) -> np.ndarray:
-    """Variances [vowel, formant]: each falls back on its formant's over all vowels, and that on the prior."""
+    """Variances [cell]: each falls back on its formant's over all vowels, and that on the prior."""
+    squares, counts = squares.reshape(-1, 4), counts.reshape(-1, 4)
     pooled = (squares.sum(0) + _BELIEF * prior) / (counts.sum(0) + _BELIEF)
-    return (squares + _BELIEF * pooled) / (counts + _BELIEF)
+    return np.ravel((squares + _BELIEF * pooled) / (counts + _BELIEF))

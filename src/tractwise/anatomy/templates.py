@@ -11,11 +11,17 @@ from tractwise.corpus.phones import to_ipa
 
 TUBE_CM = 17.0  # the reference speaker's tube
 
-_TABLE = json.loads(Path(__file__).with_name("reference.json").read_text(encoding="utf-8"))
-SYMBOLS = "".join(_TABLE)
-LOG_HZ = np.log([row["hz"] for row in _TABLE.values()])  # [symbol, formant]
-# Slopes of log F1-F4 on log oral length, log pharyngeal length and log pharyngeal area: [symbol, formant, 3].
-SLOPES = np.array([[row["oral"], row["pharyngeal"], row["width"]] for row in _TABLE.values()]).transpose(0, 2, 1)
+
+def as_arrays(reference: dict[str, dict[str, list[float]]]) -> tuple[str, np.ndarray, np.ndarray]:
+    """The symbols, log F1-F4 [symbol, formant], and their slopes [symbol, formant, 3].
+
+    The slopes are on log oral length, log pharyngeal length and log pharyngeal area.
+    """
+    slopes = np.array([[row["oral"], row["pharyngeal"], row["width"]] for row in reference.values()])
+    return "".join(reference), np.log([row["hz"] for row in reference.values()]), slopes.mT
+
+
+SYMBOLS, LOG_HZ, SLOPES = as_arrays(json.loads(Path(__file__).with_name("reference.json").read_bytes()))
 
 _ALIKE = str.maketrans("ɚᵻᵿɩɷɿʅ", "ɝɨʉɪʊɨɨ")
 _LEXICAL_SETS = {

@@ -1,0 +1,156 @@
+"""Formant errors and CPU time of tractwise, Praat and fasttrackpy, in one run.
+
+    pip install praat-parselmouth fasttrackpy
+    python benchmarks/formants.py --data DATA
+
+An error is the distance from the reference over the reference, for F1-F3 at 20, 50 and 80% of the vowel. A gross one
+is over 10%, or a missing value. Times include reading the audio, and leave out imports and compilation.
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+from resource import RUSAGE_CHILDREN, getrusage
+
+import numpy as np
+import pandas as pd
+import parselmouth
+import soundfile
+import synthetic_vowels
+
+import tractwise
+
+SHARES = np.array([0.2, 0.5, 0.8])
+COLUMNS = [f"f{n}_{at}" for at in (20, 50, 80) for n in (1, 2, 3)]
+ARPABET = dict(zip("ae ah aw eh ei er ih iy oa oo uh uw".split(), "AE AA AO EH EY ER IH IY OW UH AH UW".split()))  # noqa: B905, SIM905
+
+
+def hillenbrand(data, folder):
+    """Lay the recordings out with TextGrids, and return the hand-corrected values."""
+    source = data / "hillenbrand"
+    truth = pd.read_csv(source / "segments.csv").merge(pd.read_csv(source / "formants.csv"))
+    truth["group"] = truth.group.map({"man": "men", "woman": "women", "boy": "children", "girl": "children"})
+    truth["ceiling"] = truth.group.map({"men": 5000, "women": 5500, "children": 6500})
+    truth["recording"] = truth.file.str.removeprefix("audio/").str.removesuffix(".flac")
+    truth["path"] = [folder / f"{recording}.flac" for recording in truth.recording]
+    for row in truth.itertuples():
+        row.path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source / row.file, row.path)
+        grid, duration = row.path.with_suffix(".TextGrid"), soundfile.info(row.path).duration
+        synthetic_vowels.write_textgrid(grid, row.start_s, row.end_s, ARPABET[row.vowel], duration)
+    return truth
+
+
+def synthetic(data, folder):
+    """Praat is told the ceiling that suits each tract, and as many formants as fit under it."""
+    truth = pd.DataFrame(synthetic_vowels.write_corpus(folder, seed=1))
+    truth["ceiling"] = np.minimum(5 * 17500 / truth.length_cm, truth.rate / 2)
+    truth["count"] = (2 * truth.ceiling * truth.length_cm / 17500).round() / 2
+    return truth
+
+
+def ours(truth, folder):
+    return tractwise.measure(folder).set_index("recording").loc[truth.recording, COLUMNS].to_numpy()
+
+
+def ours_alone(truth, folder):
+    return np.vstack([tractwise.measure(path)[COLUMNS] for path in truth.path])
+
+
+def praat(truth, folder, told=False):
+    found = []
+    for row in truth.to_dict("records"):
+        settings = {"maximum_formant": row["ceiling"], "max_number_of_formants": row.get("count", 5)} if told else {}
+        track = parselmouth.Sound(str(row["path"])).to_formant_burg(**settings)
+        times = row["start_s"] + SHARES * (row["end_s"] - row["start_s"])
+        found.append([track.get_value_at_time(n, t) for t in times for n in (1, 2, 3)])
+    return np.array(found)
+
+
+def praat_told(truth, folder):
+    return praat(truth, folder, told=True)
+
+
+def fasttrack(truth, folder):
+    from fasttrackpy import CandidateTracks
+
+    found = []
+    for row in truth.itertuples():
+        vowel = parselmouth.Sound(str(row.path)).extract_part(
+            row.start_s - 0.025, row.end_s + 0.025, preserve_times=True
+        )
+        with warnings.catch_warnings(action="ignore"):
+            track = CandidateTracks(vowel).winner
+        times = row.start_s + SHARES * (row.end_s - row.start_s)
+        found.append([np.interp(t, track.time_domain, hz) for t in times for hz in track.smoothed_formants[:3]])
+    return np.array(found)
+
+
+TRACKERS = {"tractwise": ours, "alone": ours_alone, "praat": praat, "praat-told": praat_told, "fasttrackpy": fasttrack}
+
+
+def errors(found, truth):
+    """Per cent of gross errors, and mean error of the values found, for all tokens and for each group."""
+    reference = truth[COLUMNS].to_numpy()
+    error, scores = np.abs(found / reference - 1), {}
+    # A formant above the recording's band is not there to be measured.
+    there = reference < 0.45 * truth.reindex(columns=["rate"], fill_value=16000).to_numpy()
+    for group in ("all", *truth.group.unique()):
+        own = error[there & ((truth.group == group) | (group == "all")).to_numpy()[:, None]]
+        scores[group] = f"{100 * np.mean(~(own <= 0.1)):.2f} / {100 * np.nanmean(own):.2f}"
+    return scores
+
+
+def seconds(function, *arguments, repeats=1):
+    """The result, and the least CPU time."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        result = function(*arguments)
+        times.append(time.process_time() - start)
+    return result, min(times)
+
+
+def running_speech(folder):
+    """CPU seconds on a corpus with phone boundaries, from a cold start: the command, and a script that runs Praat."""
+    paths = "\n".join(dict.fromkeys(str(u.path) for u in tractwise.read_corpus(folder).utterances))
+    script = "import sys, parselmouth\nfor path in sys.stdin: parselmouth.Sound(path.strip()).to_formant_burg()"
+    with tempfile.TemporaryDirectory() as out:
+        for name, command in {
+            "tractwise": ["-m", "tractwise", "measure", folder, "-o", f"{out}/vowels.csv", "--workers", "1"],
+            "praat": ["-c", script],
+        }.items():
+            before = sum(getrusage(RUSAGE_CHILDREN)[:2])
+            subprocess.run([sys.executable, *command], input=paths, text=True, check=True, stdout=subprocess.DEVNULL)
+            print(f"{name} on {folder.name}, start-up included: {sum(getrusage(RUSAGE_CHILDREN)[:2]) - before:.2f} s")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--sets", nargs="*", default=["hillenbrand", "synthetic"])
+    parser.add_argument("--trackers", nargs="*", choices=TRACKERS, default=list(TRACKERS))
+    parser.add_argument("--speech", type=Path, help="a corpus of WAV files with phone boundaries, to time as well")
+    arguments = parser.parse_args()
+    for name in arguments.sets:
+        with tempfile.TemporaryDirectory() as temporary, tractwise.workers(1):
+            folder = Path(temporary, name)
+            truth, scores = {"hillenbrand": hillenbrand, "synthetic": synthetic}[name](arguments.data, folder), {}
+            for tracker in arguments.trackers:
+                TRACKERS[tracker](truth[:1], truth.path[0].parent.parent)
+                repeats = 1 if tracker in ("fasttrackpy", "alone") else 3
+                found, cpu = seconds(TRACKERS[tracker], truth, folder, repeats=repeats)
+                scores[tracker] = errors(found, truth) | {"CPU s": f"{cpu:.2f}"}
+            print(f"{name}: gross errors / mean error, %\n{pd.DataFrame(scores).to_string()}", flush=True)
+            running_speech(folder)
+    if arguments.speech:
+        running_speech(arguments.speech)
+
+
+if __name__ == "__main__":
+    main()

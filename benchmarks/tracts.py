@@ -1,0 +1,162 @@
+"""How well tract lengths repeat, match MRI and keep to their intervals, beside formant spacing.
+
+python benchmarks/tracts.py --data DATA [--parts repeat mri simulated halves speech]
+"""
+
+import argparse
+import sys
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+import tractwise
+from tractwise.anatomy import lengths, posterior, templates, tube
+
+sys.path.append(str(Path(__file__).parents[1] / "scripts"))
+import fit_vowel_prior  # noqa: E402
+
+Z_90 = 1.645
+FORMANTS = ["f1", "f2", "f3"]
+TABLES = {
+    "Peterson & Barney": "peterson_barney_1952",
+    "Hillenbrand": "hillenbrand_1995",
+    "Pols": "pols_van_nierop_1973",
+    "Idaho": "idaho_stanley",
+    "ONZE": "onze_monophthongs",
+}
+
+
+def vowels(data, name):
+    return pd.read_csv(data / "vowels" / f"{TABLES[name]}.csv", dtype={"speaker": str})
+
+
+def ours(table):
+    return tractwise.tract(table).set_index("speaker")
+
+
+def spacing(table):
+    """The uniform tube whose resonances (2n − 1)·c/4L best fit a speaker's mean F1-F3."""
+    odd = np.array([1, 3, 5])
+    return (35000 / 4 * (odd @ odd) / (table.groupby("speaker")[FORMANTS].mean() @ odd)).to_frame("vtl_cm")
+
+
+def repeat(data, draws=30):
+    """SD within a speaker over draws of two tokens, where the table holds only those two of each speaker."""
+    for name in ("Peterson & Barney", "Hillenbrand", "Pols"):
+        table = vowels(data, name)
+        groups = table.groupby("speaker").group.first().replace({"boy": "child", "girl": "child"})
+        for method in (ours, spacing):
+            pairs = (table.groupby("speaker").sample(2, random_state=seed) for seed in range(draws))
+            found = pd.concat([method(pair).vtl_cm for pair in pairs], axis=1)
+            means = found.mean(axis=1).groupby(groups).mean().round(2).to_dict()
+            print(f"{name}, {method.__name__}: SD {found.var(axis=1).mean() ** 0.5:.3f} cm; means {means}")
+
+
+def mri(data):
+    """Lee's formants against Fitch & Giedd's lengths. Each age is calibrated on the others."""
+    lee = pd.read_csv(data / "tracts" / "lee_1999_formants_by_age.csv")
+    lee["speaker"] = lee.age.astype(str) + lee.sex
+    bands = pd.read_csv(data / "tracts" / "fitch_giedd_1999_by_age.csv").query("age_max >= 5")
+    bands = bands[(bands.sex != "both") | (bands.age_max < 15)]
+    truth = bands.vtl_mm.to_numpy() / 10
+    for method in (ours, spacing):
+        lee["cm"] = lee.speaker.map(method(lee).vtl_cm)
+        found = np.array([
+            lee.cm[lee.age.between(band.age_min, band.age_max) & ((lee.sex == band.sex) | (band.sex == "both"))].mean()
+            for band in bands.itertuples()
+        ])  # fmt: skip
+        ratios, ages = np.log(truth / found), bands.age_min.to_numpy()
+        left_out = found * np.exp([ratios[ages != age].mean() for age in ages])
+        rms = [np.mean((cm - truth) ** 2) ** 0.5 for cm in (found, left_out)]
+        print(f"MRI, {method.__name__}: RMS {rms[0]:.2f} cm as it is, {rms[1]:.2f} cm on ages left out")
+        if method is ours:
+            print(f"  the calibration that fits all ages: {lengths.ANATOMICAL * np.exp(ratios.mean()):.3f}")
+            print(f"  errors by age: {(found - truth).round(2)}")
+
+
+def simulate(shapes, count, random):
+    """A table of speakers made by stretching and bending one person's shapes, and their true anatomical lengths."""
+    size = random.uniform(np.log(10.5), np.log(19.5), count)
+    odds = 0.44 / 0.56 * np.exp(posterior.GROWTH * (size - np.log(17)) + random.normal(0, 0.1, count))
+    parts = np.exp(size)[:, None] * np.column_stack([1 / (1 + odds), odds / (1 + odds)])
+    usual, own, tables = shapes.groupby("shape").length_cm.sum().mean(), random.normal(0, 0.1, (count, 6)), []
+    for ipa, shape in shapes.groupby("ipa"):
+        sections, along = shape.length_cm.to_numpy(), np.linspace(0, np.pi, len(shape))
+        bends = (own + random.normal(0, 0.07, (count, 6))) @ np.cos(np.arange(6)[:, None] * along)
+        areas = shape.area_cm2.to_numpy() * np.exp(bends) * np.exp(size)[:, None] / usual
+        pharyngeal = round(0.44 * usual / sections[0])
+        stretched = tube.stretched(sections, pharyngeal, parts / (usual * np.array([0.56, 0.44])))
+        hz = tube.formants(areas, stretched).real * np.exp(random.normal(0, 0.03, (2, count, 3)))
+        tables += [pd.DataFrame(some, columns=FORMANTS).assign(vowel=ipa, speaker=range(count)) for some in hz]
+    truth = lengths.ANATOMICAL * np.column_stack([parts.sum(1), parts])
+    return pd.concat(tables), pd.DataFrame(truth, np.arange(count).astype(str), lengths.LENGTHS)
+
+
+def simulated(data, count=100):
+    """Coverage of 90% intervals. The prior is fitted again each time, without the shapes that are on trial."""
+    shapes, means = fit_vowel_prior.read_shapes(data), fit_vowel_prior.spoken(data)
+    random, rows = np.random.default_rng(0), []
+    for study, own in shapes.groupby("study"):
+        table, truth = simulate(own, count, random)
+        _, log_hz, slopes = templates.as_arrays(fit_vowel_prior.fit(means, shapes[shapes.study != study]))
+        for tokens, part in {"all": table, "2": table.groupby("speaker").sample(2, random_state=0)}.items():
+            with patch.multiple(templates, LOG_HZ=log_hz, SLOPES=slopes):
+                found = ours(part)
+            errors = found[lengths.LENGTHS] - truth
+            row = {name: (errors[name].abs() < Z_90 * found[f"{name}_sd"]).mean() for name in lengths.LENGTHS}
+            sizes = {"bias": errors.vtl_cm.mean(), "rms": (errors.vtl_cm**2).mean() ** 0.5}
+            rows.append({"shapes": study, "tokens": tokens, **row, **sizes, "sd": found.vtl_cm_sd.mean()})
+    rows = pd.DataFrame(rows)
+    print(rows.round(2).to_string(index=False), rows.groupby("tokens").mean(numeric_only=True).round(3), sep="\n")
+
+
+def halves(data):
+    """Each speaker's tokens are dealt at random into two tables, which are fitted apart."""
+    rows = {}
+    for name in TABLES:
+        table, pairs = vowels(data, name), []
+        for seed in range(1 if name == "ONZE" else 5):
+            table = table.sample(frac=1, random_state=seed)
+            pairs.append([ours(half) for _, half in table.groupby(table.groupby("speaker").cumcount() % 2)])
+        a, b = (pd.concat([pair[n].sort_index() for pair in pairs]) for n in (0, 1))
+        rows[name] = {
+            sd: np.mean((a[cm] - b[cm]).abs() < Z_90 * np.hypot(a[sd], b[sd]))
+            for cm, sd in [("vtl_cm", "vtl_cm_repeat_sd"), *((cm, f"{cm}_sd") for cm in lengths.LENGTHS)]
+        } | {f"r {column}": a[column].corr(b[column]) for column in ("vtl_cm", "pharynx_width")}
+    print(pd.DataFrame(rows).T.round(2).to_string())
+
+
+def speech(data):
+    """Length against sex in adults, and against age in children."""
+    for name in ("librispeech/voices", "librispeech/read", "speechocean762/dev"):
+        corpus = tractwise.read_corpus(data / name)
+        found = ours(corpus).join(pd.DataFrame(corpus.speaker_facts).T.reindex(columns=["sex", "age"]))
+        found["age"] = found.age.astype(float)
+        adults, children = found[~(found.age < 18)], found[found.age < 18]
+        auc = roc_auc_score(adults.sex == "m", adults.vtl_cm.fillna(adults.vtl_cm.mean()))
+        print(
+            f"{name}: AUC {auc:.3f} over {len(adults)} adults;", adults.groupby("sex").vtl_cm.mean().round(1).to_dict()
+        )
+        if len(children):
+            rank, slope = (
+                children.age.corr(children.vtl_cm, "spearman"),
+                np.polyfit(children.age, children.vtl_cm, 1)[0],
+            )
+            print(f"  {len(children)} children: Spearman {rank:.2f} with age, {slope:.2f} cm a year")
+
+
+def main():
+    parts = {part.__name__: part for part in (repeat, mri, simulated, halves, speech)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--parts", nargs="*", choices=parts, default=list(parts))
+    arguments = parser.parse_args()
+    for name in arguments.parts:
+        parts[name](arguments.data)
+
+
+if __name__ == "__main__":
+    main()
