@@ -48,7 +48,7 @@ class Lexicon:
         if plain[:1] in ("[", "{", "<"):  # a note such as [laughs] is not the word "laughs"
             return []
         bare = strip_punctuation(plain)
-        spellings = (strip_punctuation(plain, keep="'"), bare + "." if "." in bare else bare, bare)
+        spellings = (bare + "." if "." in bare else "", strip_punctuation(plain, keep="'"), bare)
         if found := self.entries.get(strip_punctuation(word)) or next(filter(None, map(self._listed, spellings)), []):
             return found
         if self._is_english:
