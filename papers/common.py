@@ -17,6 +17,7 @@ import tractwise as tw
 
 try:
     from matplotlib.figure import Figure
+    from matplotlib.ticker import MaxNLocator
 except ImportError:
     sys.exit("Error: the figures need matplotlib. Install it with: pip install 'tractwise[papers]'")
 
@@ -44,7 +45,8 @@ class Results:
     def write(self) -> None:
         """Write the table as it stands."""
         table = pd.DataFrame(self.rows).drop(columns=["x", "line"])
-        table.to_csv(self.folder / "results.csv", index=False, float_format="%.5g")
+        table = table.iloc[np.argsort(pd.factorize(table["experiment"])[0], kind="stable")]
+        table.to_csv(self.folder / "results.csv", index=False, float_format=lambda v: f"{v:.{4 if v % 1 else 9}g}")
 
     @contextmanager
     def figure(
@@ -68,8 +70,24 @@ class Results:
             values = [own.get(setting, own.get("", np.nan)) for setting in settings]
             axes.plot(list(map(str, settings)), values, "--" if "" in own else ".-", label=method, **style)
         axes.set(title=experiment, xlabel=x_label, ylabel=y_label)
+        axes.title.set_fontsize("medium")
         if rows:
-            axes.legend(fontsize="small", ncols=2)
+            axes.legend(fontsize="x-small", ncols=2)
+        paper, ours = ([row["value"] for row in rows if (row["line"] == "default") == side] for side in (False, True))
+        if "accuracy" in y_label and paper and ours and 0 < np.ptp(paper) < (max(ours) - max(paper)) / 2:
+            _squeeze(axes, min(paper), max(paper), ours)
+
+
+def _squeeze(axes: Any, low: float, high: float, far: list[float]) -> None:
+    """Compress the scale above a dotted line, so that values `far` above do not flatten the curves below it."""
+    knee = high + (high - low) / 10
+    real, drawn = [low - 100, knee, max(far), max(far) + 100], np.array([low - 100, knee, knee, knee + 100])
+    drawn[2:] += (high - low) / 2
+    axes.set_yscale("function", functions=(lambda y: np.interp(y, real, drawn), lambda y: np.interp(y, drawn, real)))
+    below = [tick for tick in MaxNLocator(4).tick_values(low, high) if low <= tick <= knee]
+    axes.set(yticks=[*below, round(max(far), 1)], ylim=(low - (high - low) / 2, max(far) + (high - low) / 10))
+    axes.axhline(knee, color="grey", linestyle=":")
+    axes.legend(fontsize="x-small", ncols=2, loc="lower center")
 
 
 def run(experiments: Callable[..., None], description: str, **counts: tuple[int, str]) -> None:
@@ -106,7 +124,7 @@ def part(corpus: tw.Corpus, keep: Callable[[Any], Any]) -> tw.Corpus:
 def speaker_groups(train: tw.Corpus, test: tw.Corpus) -> pd.Series:
     """Each speaker as "man", "woman" or "child". Where the corpora give no sex, longer tracts stand in for men."""
     facts = pd.DataFrame.from_dict(train.speaker_facts | test.speaker_facts, "index")
-    facts = facts.reindex([*train.by_speaker(), *test.by_speaker()], columns=["sex", "age"]).fillna("")
+    facts = facts.reindex([*train.by_speaker(), *test.by_speaker()], columns=["sex", "age"])
     groups = facts["sex"].map(lambda sex: {"m": "man", "f": "woman"}.get(str(sex)[:1].lower())).astype(object)
     if groups.isna().any():
         print("The sex of some speakers is not given: they are grouped by tract length.", file=sys.stderr)

@@ -161,7 +161,7 @@ def recognition(
     phones, one_model = errors.pop("phones"), errors["", "no clusters"]
     for (n, method), own in errors.items():
         results.add(f"accuracy, {name}", n, method, tw.bootstrap(phones - own, speakers, counts=phones), 100)
-        if method != "no clusters" and one_model.all():
+        if method != "no clusters" and one_model.any():
             results.add(
                 f"error reduction, {name}", n, method, tw.bootstrap(one_model, speakers, own, counts=one_model), 100
             )

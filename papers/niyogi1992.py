@@ -407,11 +407,11 @@ def number_of_groups(task: Task, draws: int) -> None:
     set_ups = {"LDA, RV1": (LDA_7, 7, "tokens", [325, 248]), "PCA, RV2": (PCA_12, 20, front, [325, 248, 125])}
     subsets = {share: np.isin(task.speaker, order[: max(2, len(order) * share // 325)]) for share in (325, 248, 125)}
     default = {s: task.default if s == 325 else {"default": task.space(task.modern, r)} for s, r in subsets.items()}
-    with task.results.figure("number-of-groups", 5, sharey=True) as panels:
+    with task.results.figure("number-of-groups", 5) as panels:
         remaining = iter(panels)
         for name, (options, size, kind, shares) in set_ups.items():
             for share in shares:
-                experiment, rows, p3 = f"groups, {name}, {share / 325:.0%} of speakers", subsets[share], {}
+                experiment, rows, at = f"groups, {name}, {share / 325:.0%} of speakers", subsets[share], {}
                 own = vectors(task, task.projected(options["projection"], size), kind, rows)
                 for count in [count for count in (2, 4, 8, 16, 32) if count <= len(own)]:
                     each = []
@@ -419,10 +419,10 @@ def number_of_groups(task: Task, draws: int) -> None:
                         groups = pd.Series(tw.kmeans(own.to_numpy(), count, seed), own.index)
                         classifier = task.fit(task.middle, rows, **THESIS, **options, groups=groups)
                         each.append(task.right(classifier, task.middle))
-                    task.report(experiment, count, right := averaged(each))
-                    p3[count] = right["p3"]
-                    if count > 2:
-                        task.contrast(experiment, count, "p3 - p3 at 2", p3[count], p3[2])
+                    at[count] = averaged(each)
+                    task.report(experiment, count, at[count])
+                    for method in ("p1", "p3") if count > 2 else ():
+                        task.contrast(experiment, count, f"{method} - {method} at 2", at[count][method], at[2][method])
                 task.report(experiment, "", default[share])
                 task.results.curves(next(remaining), experiment, "N")
 

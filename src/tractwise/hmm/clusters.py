@@ -86,4 +86,4 @@ def best_path(model: "Model", mixtures: Mixtures, phrase: Phrase) -> tuple[float
     """The scaled Viterbi likelihood of a phrase under one cluster's `mixtures`, and its graph's node at each frame."""
     x, task = phrase
     graph, scores = decoding.scored(mixtures, x, task, decoding.SCALE / model.pace)
-    return viterbi(graph, scores, decoding.FREE_BEAM if task.free else decoding.FORCED_BEAM)
+    return viterbi(graph, scores, task.beam)
