@@ -89,6 +89,7 @@ def test_one_vowel_is_enough_and_a_speaker_without_any_keeps_a_row(found, tmp_pa
     lone, mute = replace(first, phones=(vowel,)), replace(first, speaker="mute", phones=(Interval(0, 0.1, "S"),))
     speakers = tractwise.analyze(Corpus([lone, mute]), tmp_path).speakers
     assert speakers.tokens.tolist() == [1, 0] and speakers.cluster.isna().tolist() == [False, True]
+    assert "No vowel of mute" in (tmp_path / "problems.csv").read_text()
 
 
 def test_an_edited_result_survives_a_rerun(found, tmp_path):

@@ -1,12 +1,14 @@
+import base64
 import re
 from html.parser import HTMLParser
 
 import numpy as np
 import pandas as pd
+import soundfile
 
 from tractwise.corpus.records import Interval, Problem, Utterance
 from tractwise.report import page
-from tractwise.report.clips import LONGEST_S, cut
+from tractwise.report.clips import LONGEST_S, RATE, cut
 from tractwise.report.page import render
 
 
@@ -54,3 +56,19 @@ def test_a_clip_stays_inside_its_recording(invent, tmp_path):
     assert np.allclose([long.start, long.end], [4 - LONGEST_S / 2, 4 + LONGEST_S / 2], atol=1e-3)
     assert abs(last.end - 8) < 1e-3
     assert cut((Utterance("u", "r", "s", tmp_path / "gone.wav"), 1, 1.1)).sound == ""
+
+
+def test_each_speaker_of_an_interview_is_heard_on_their_own_channel(invent, tmp_path):
+    given, hz = invent(["A", "B"]), [500, 1500]
+    soundfile.write(tmp_path / "talk.wav", 0.3 * np.sin(2 * np.pi * np.outer(np.arange(64000), hz) / 8000), 8000)
+    given["vowels"] = given["vowels"].assign(recording="talk")
+    given["vowels"].loc[[20, 50], "flag"] = "overlapped"
+    given["corpus"].utterances = [
+        Utterance(f"{u.id}{first}", "talk", u.speaker, tmp_path / "talk.wav", channel=n, phones=u.phones[first:][:15])
+        for n, u in enumerate(given["corpus"].utterances)
+        for first in (15, 0)
+    ]
+    html = render(**given)
+    sounds = [np.frombuffer(base64.b64decode(b["data-sound"]), np.int8) for b in elements(html, "button") if b]
+    assert np.allclose([np.abs(np.fft.rfft(sound, RATE)).argmax() for sound in sounds], hz, atol=2)
+    assert re.findall(r'y="142">(.)<', html) == list("aui" * 2)

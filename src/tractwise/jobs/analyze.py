@@ -11,7 +11,7 @@ from tractwise.anatomy.vowels import Names
 from tractwise.corpus.files import write_result
 from tractwise.corpus.output import check_output, write_problems, write_table, write_textgrids
 from tractwise.corpus.read import read_corpus
-from tractwise.corpus.records import Corpus
+from tractwise.corpus.records import Corpus, Problem
 from tractwise.errors import TractwiseError
 from tractwise.jobs.cluster import tract_clusters
 from tractwise.jobs.labelling import with_phones
@@ -60,7 +60,7 @@ def analyze(
         write_problems(corpus.problems, Path(output, "problems.csv"))
 
     table, tracks, problems = measure_labelled(corpus, vowels=vowels)
-    corpus = replace(corpus, problems=list(dict.fromkeys(corpus.problems + problems)))
+    corpus = replace(corpus, problems=list(dict.fromkeys(corpus.problems + problems + _unmeasured(corpus, table))))
     if table.f1.isna().all():
         raise TractwiseError(f"No vowel could be measured: {table.flag.mode()[0]}. Check the audio and its boundaries.")
 
@@ -77,9 +77,18 @@ def analyze(
     return Analysis(corpus, table, speakers, write_result(page, Path(output, "report.html")))
 
 
+def _unmeasured(corpus: Corpus, table: pd.DataFrame) -> list[Problem]:
+    measured = set(table.speaker[table.f1.notna()])
+    return [
+        Problem(own[0].recording, "no vowels", f"No vowel of {speaker} could be measured. Check their TextGrids.")
+        for speaker, own in corpus.by_speaker().items()
+        if speaker not in measured
+    ]
+
+
 def _sources(given: Corpus, labelled: Corpus) -> Counter[str]:
     """How many recordings got their phones in each way, and how many got none."""
-    way = dict.fromkeys((item.recording for item in (*given.utterances, *given.problems)), "left out")
+    way = {u.recording: "left out" for u in given.utterances} | {p.recording: "left out" for p in given.problems}
     way |= {u.recording: "aligned" for u in labelled.utterances if u.phones}
     way |= {u.recording: "already labelled" for u in given.utterances if u.phones}
     way |= {u.recording: "recognised" for u in labelled.utterances if u.recognized}
