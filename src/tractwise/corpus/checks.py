@@ -26,7 +26,8 @@ def check_audio(corpus: Corpus, options: Options) -> Corpus:
     size = min(len(paths) // 16 + 1, 200)  # a header takes less time to read than a task to hand out
     batches = parallel_map(_headers, [paths[i : i + size] for i in range(0, len(paths), size)], "Reading")
     headers = {path: header for batch in batches for path, header in batch.items()}
-    utterances, problems = [], list(corpus.problems)
+    unread = {u.recording for u in corpus.utterances if isinstance(headers[u.path], TractwiseError)}
+    utterances, problems = [], [p for p in corpus.problems if p.recording not in unread or p.problem != "no transcript"]
     for utterance in corpus.utterances:
         header = headers[utterance.path]
         try:

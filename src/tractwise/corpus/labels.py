@@ -40,6 +40,8 @@ def read_labels(source: str | Path | Corpus, *, results: bool) -> Corpus:
     for problem in corpus.problems:
         if problem.problem in ("bad TextGrid", "bad labels", "unclear tiers", "unreadable text", "unreadable file"):
             raise TractwiseError(problem.detail)
+    if not any(u.text or u.phone_text for u in corpus.utterances) and not (results and corpus.utterances):
+        raise TractwiseError(f"{source} holds no labels. Give transcripts, TextGrids, a text file or a CTM.")
     return corpus
 
 

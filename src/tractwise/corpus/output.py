@@ -122,8 +122,10 @@ def _has_audio_beside(path: Path) -> bool:
 def _tiers(utterances: list[Utterance], given: list[Tier]) -> list[Tier]:
     """The given tiers, then each speaker's words and phones unless one of the given tiers holds them already."""
     tiers, speakers = list(given), Corpus(utterances).by_speaker()
+    owners = {owner for kind, owner in (role_of(tier.name) for tier in given if not tier.points) if kind != "other"}
     for speaker, spoken in speakers.items():
-        prefix = speaker.rpartition("/")[2] + " - " if len(speakers) > 1 else ""
+        name = speaker.rpartition("/")[2]
+        prefix = f"{name} - " if len(speakers) > 1 or name in owners and len(owners - {""}) > 1 else ""
         for role in ("words", "phones"):
             intervals: list[Interval] = [item for utterance in spoken for item in getattr(utterance, role)]
             starts = {(item.start, item.label) for item in intervals}

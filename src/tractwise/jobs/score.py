@@ -2,6 +2,7 @@
 
 import logging
 import statistics
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -153,8 +154,9 @@ def _paired(wanted: list[Utterance], found: list[Utterance]) -> list[dict[str, l
     keys: list[Callable[[Utterance], str]] = [lambda u: u.recording]
     if not all(u.speaker for u in (*wanted, *found)):
         keys.append(lambda u: u.id)
-    elif len({(u.recording, u.speaker) for u in wanted}) > len({u.recording for u in wanted}):
-        keys.insert(0, lambda u: f"{u.recording}/{u.speaker.rpartition('/')[2]}")
+    else:
+        voices = Counter(recording for recording, _ in {(u.recording, u.speaker) for u in wanted})
+        keys.insert(0, lambda u: u.recording + f"/{u.speaker.rpartition('/')[2]}" * (voices[u.recording] > 1))
 
     def matched(key: Callable[[Utterance], str]) -> int:
         known = set(map(key, found))

@@ -1,0 +1,86 @@
+"""The real command when things go wrong: one line that says why, a status that is not zero, and nothing lost."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tractwise.cli.main import app, main
+
+COMMAND = [sys.executable, "-m", "tractwise"]
+
+
+@pytest.fixture
+def fails(monkeypatch, tmp_path):
+    def fails(*arguments):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", ["tractwise", *map(str, arguments)])
+        with pytest.raises(SystemExit, match="^Error: ") as stop:
+            main()
+        return stop.value.code
+
+    return fails
+
+
+@pytest.mark.parametrize("command", [command.callback.__name__ for command in app.registered_commands])
+@pytest.mark.parametrize("source", ["missing", "missing.csv", "junk", "empty", "junk/a.wav", "junk/a.csv"])
+def test_a_run_that_yields_nothing_is_an_error(fails, command, source, tmp_path):
+    for name in ("junk", "empty"):
+        (tmp_path / name).mkdir()
+    for name in ("a.wav", "a.csv"):
+        (tmp_path / "junk" / name).write_bytes(b"\0junk")
+    more = {"classify": ["--train", source], "score": [source]}.get(command, [])
+    assert source in fails(command, source, *more, "-o", "out")
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("command", ["analyze", "align", "recognize", "measure"])
+def test_a_damaged_model_and_a_missing_lexicon_are_named(fails, command, examples, tmp_path):
+    (tmp_path / "my.model").write_bytes(b"PK\3\4 cut short")
+    assert "my.model" in fails(command, examples, "-o", "out", "--model", "my.model")
+    assert "words.txt" in fails(command, examples, "-o", "out", "--lexicon", "words.txt")
+
+
+@pytest.mark.parametrize("command", ["tract", "cluster"])
+def test_a_table_is_not_replaced_by_its_result(fails, command, tmp_path):
+    (tmp_path / "t.csv").write_text("speaker,vowel,f1,f2\na,i,300,2300\n")
+    assert "is an input" in fails(command, "t.csv", "-o", "./t.csv")
+
+
+def test_a_disk_that_fills_up_leaves_the_earlier_result(tmp_path):
+    resource = pytest.importorskip("resource")
+    (tmp_path / "text").write_text("".join(f"u{i} a b\n" for i in range(1000)))
+    (tmp_path / "out.csv").write_text("earlier")
+    done = subprocess.run(
+        [*COMMAND, "score", "text", "text", "-o", "out.csv"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+    )
+    assert (done.returncode, done.stderr) == (1, "Error: out.csv: File too large.\n")
+    assert {path.name for path in tmp_path.iterdir()} == {"text", "out.csv"}
+    assert (tmp_path / "out.csv").read_text() == "earlier"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs signals")
+def test_ctrl_c_stops_training_with_a_message(examples, tmp_path):
+    for copy in range(10):
+        shutil.copytree(examples, tmp_path / "corpus" / str(copy))
+    with subprocess.Popen(
+        [*COMMAND, "train", "corpus", "-o", "model"],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while process.poll() is None and not list(tmp_path.glob(".model*")):
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+        message = process.communicate(timeout=60)[1]
+    assert process.returncode == 130 and message.startswith("Interrupted") and not (tmp_path / "model").exists()
