@@ -11,19 +11,21 @@ from tractwise.parallel import parallel_map
 from tractwise.tokens.calibration import softmax
 from tractwise.tokens.columns import Tokens, members
 from tractwise.tokens.context import Context
-from tractwise.tokens.few import Kinds, enumerate_labels, is_few
+from tractwise.tokens.few import is_few, sum_over_labellings
+from tractwise.tokens.kinds import Kinds
+from tractwise.tokens.normaliser import Normaliser
 from tractwise.tokens.sampling import Sampler
 from tractwise.tokens.tuning import fit_sampler
-from tractwise.tokens.warps import Warps, warped
 
 _BATCH = 16  # speakers in one task
 _BLOCK = 10_000  # tokens sampled at once; a speaker with more is split, which costs nothing by then
 
 
 class Inference(NamedTuple):
-    """Probabilities [token, class], and each speaker's warp (an index) and mean and covariance of z."""
+    """Probabilities [token, class], the normaliser's `x`, and each speaker's warp (an index) and posterior of z."""
 
     probabilities: np.ndarray
+    x: np.ndarray
     warp: np.ndarray
     mean: np.ndarray
     covariance: np.ndarray
@@ -33,10 +35,10 @@ class Inference(NamedTuple):
 class Continuous:
     """A fitted model. Raising its sampler's probabilities to `power` calibrates them."""
 
-    warps: Warps
+    normaliser: Normaliser | None
     context: Context
     sampler: Sampler
-    kinds: Kinds
+    kinds: Kinds | None
     power: float
     log_prior: np.ndarray
 
@@ -44,24 +46,27 @@ class Continuous:
     def fit(
         cls, tokens: Tokens, label: np.ndarray, *, directions: int | None, smoothing: float | None, full: bool
     ) -> Self:
-        """Fit to complete tokens: warps, then context, then the space."""
+        """Fit to complete tokens: the normaliser, then context, then the space."""
         if np.bincount(tokens.speaker).max() == 1:  # no speakers to learn from: one crowd, as it sounds
             tokens, directions = Tokens(tokens.versions[:1], np.zeros_like(label), tokens.context), 0
-        warps = Warps.fit(tokens, label)
-        context, x = Context.fit(tokens.holding(warped(tokens, warps.choose(tokens))), label)
-        sampler, kinds, power = fit_sampler(tokens.holding(x.astype(float)), label, directions, smoothing, full)
-        return cls(warps, context, sampler, kinds, power, np.log(np.bincount(label) / len(label)))
+        normaliser = Normaliser.fit(tokens, label)
+        context, x = Context.fit(tokens.holding(normaliser(tokens)[0]) if normaliser else tokens, label)
+        tokens = tokens.holding(x.astype(float))
+        sampler, power = fit_sampler(tokens, label, directions, smoothing, full)
+        small = sampler.space.directions and is_few(2, *sampler.space.mean.shape)
+        kinds = Kinds.fit(sampler, tokens, label) if small else None
+        return cls(normaliser, context, sampler, kinds, power, np.log(np.bincount(label) / len(label)))
 
     def infer(
         self, tokens: Tokens, known: np.ndarray | None = None, word_list: np.ndarray | None = None, locate: bool = False
     ) -> Inference:
         """Label the tokens, given `known` labels (-1 elsewhere). z is worked out only if `locate`."""
-        warp, space = self.warps.choose(tokens), self.sampler.space
-        x, speakers = warped(tokens, warp), members(tokens.speaker)
-        log_prior = np.zeros((len(x), len(self.log_prior))) + self.context.odds(tokens.context)
+        space, speakers = self.sampler.space, members(tokens.speaker)
+        log_prior = np.zeros((len(tokens), len(self.log_prior))) + self.context.odds(tokens.context)
         log_prior += self.log_prior if word_list is None else 0
         if known is not None:
             log_prior[(known[:, None] >= 0) & (known[:, None] != np.arange(log_prior.shape[1]))] = -np.inf
+        x, warp = self.normaliser(tokens, log_prior) if self.normaliser else (tokens.x, np.zeros(len(speakers), int))
         probabilities, size = np.empty_like(log_prior), space.directions if locate else 0
         mean, covariance = np.zeros((len(speakers), size)), np.zeros((len(speakers), size, size))
 
@@ -85,22 +90,25 @@ class Continuous:
             prior = log_prior[i] + (0 if word_list is None else np.log(word_list + 1e-30))
             probabilities[i] = self.sampler.alone.draw(x[i], prior, shift=self.context.shift(tokens.context[i]))[0]
         with np.errstate(divide="ignore"):
-            return Inference(softmax(self.power * np.log(probabilities)), warp, mean, covariance)
+            return Inference(softmax(self.power * np.log(probabilities)), x, warp, mean, covariance)
 
     def _label(self, pieces: list[Any], word_list: np.ndarray | None, locate: bool) -> list[tuple[Any, Any, Any]]:
         results = []
         for x, log_prior, context in pieces:
-            shift, places, few = self.context.shift(context), _places(word_list, len(x)), is_few(x)
-            if locate or not few:
+            shift, places = self.context.shift(context), _places(word_list, len(x))
+            kinds = self.kinds if is_few(len(x), *self.sampler.space.mean.shape) else None
+            if locate or not kinds:
                 draws = self.sampler.draw(x, log_prior, shift=shift, places=places)
-            p = enumerate_labels(self.sampler, self.kinds, x, log_prior, shift, places) if few else draws.probabilities
+                p = draws.probabilities
+            if kinds:
+                p = sum_over_labellings(kinds, self.sampler.sharpness, x, log_prior, shift, places)
             results.append((p, *(self.sampler.speaker(draws) if locate else (0, 0))))
         return results
 
     def normalised(self, tokens: Tokens, inference: Inference) -> np.ndarray:
         """The warped features, less the shift that the speaker gives the average class."""
         shared = np.tensordot(np.exp(self.log_prior), self.sampler.space.loading, 1)
-        return warped(tokens, inference.warp) - (inference.mean @ shared.T)[tokens.speaker]
+        return inference.x - (inference.mean @ shared.T)[tokens.speaker]
 
 
 def _places(word_list: np.ndarray | None, tokens: int) -> np.ndarray | None:

@@ -11,7 +11,6 @@ from tractwise.speakers.space import SpeakerSpace, smooth_variances
 from tractwise.speakers.statistics import Statistics
 from tractwise.tokens.calibration import ENOUGH, best_scale, held_out, losses
 from tractwise.tokens.columns import Tokens, members
-from tractwise.tokens.few import Kinds
 from tractwise.tokens.sampling import FREEDOM, Sampler
 
 _HABIT = 0.5  # where no speaker repeats a class: about what repeated word lists show
@@ -28,36 +27,33 @@ class Settings(NamedTuple):
 
 def fit_sampler(
     tokens: Tokens, label: np.ndarray, directions: int | None, smoothing: float | None, full: bool
-) -> tuple[Sampler, Kinds, float]:
-    """The sampler, the kinds of speaker, and the power that calibrates probabilities. None means choose."""
-    classes, speakers = label.max() + 1, tokens.speaker.max() + 1
-    largest = min(speakers // 3, classes * tokens.x.shape[1], 30)
+) -> tuple[Sampler, float]:
+    """The sampler, and the power that calibrates its probabilities. Settings given as None are chosen."""
+    classes, speakers, dim = label.max() + 1, tokens.speaker.max() + 1, tokens.x.shape[1]
+    largest = min(speakers // 3, classes * dim, 30)
     settings = Settings(largest if directions is None else directions, smoothing or 0.0)
     weight, habit = np.ones(len(tokens)), _HABIT if speakers > 1 else 0.0
     for _ in range(2):
-        _, _, habit, weight = _fit(tokens, label, classes, weight, settings.directions, habit, full)
+        _, habit, weight = _fit(tokens, label, classes, weight, settings.directions, habit, full)
     masks = [*held_out(tokens.speaker), np.zeros(len(tokens), bool)]  # the last holds nothing out
     count = np.bincount(label)
     log_prior = np.log(count / count.sum())
 
     @cache
-    def fitted(part: int, directions: int) -> tuple[SpeakerSpace, np.ndarray, float]:
+    def fitted(part: int, directions: int) -> tuple[SpeakerSpace, float]:
         rows = ~masks[part]
-        return _fit(tokens[rows], label[rows], classes, weight[rows], directions, habit, full)[:3]
+        return _fit(tokens[rows], label[rows], classes, weight[rows], directions, habit, full)[:2]
 
     def sampler(part: int, settings: Settings) -> Sampler:
-        space, _, habit = fitted(part, settings.directions)
+        space, habit = fitted(part, settings.directions)
         if settings.smoothing:
             variance = smooth_variances((space.variance.T * count).T, count, settings.smoothing * count.mean())
             space = replace(space, variance=variance)
         return Sampler(space, habit, settings.sharpness, settings.worth)
 
-    def final(power: float) -> tuple[Sampler, Kinds, float]:
-        return sampler(-1, settings), Kinds.of(*fitted(-1, settings.directions)[:2]), power
-
     trials = [(part, rows) for part, mask in enumerate(masks[:-1]) for rows in _some_speakers(tokens, mask)]
     if not trials:
-        return final(1.0)
+        return sampler(-1, settings), 1.0
     truth = label[np.concatenate([rows for _, rows in trials])]
 
     @cache
@@ -79,12 +75,12 @@ def fit_sampler(
     if smoothing is None:
         settings = best([settings._replace(smoothing=amount) for amount in (0.3, 1.2, 5.0)])
     if judged(settings)[1] < 0.8:
-        settings = best([settings._replace(sharpness=judged(settings)[1])])
+        settings = settings._replace(sharpness=judged(settings)[1])
     if directions is None:
         settings = best([settings._replace(directions=-(-largest // part)) for part in (3, 10)])
     if speakers > 1 and max(len(rows) for _, rows in trials) > 2 * classes:
         settings = best([settings._replace(worth=worth) for worth in (2.0, 24.0)])
-    return final(best_scale(scores(settings), truth, most=2))
+    return sampler(-1, settings), best_scale(scores(settings), truth, most=2)
 
 
 def _some_speakers(tokens: Tokens, mask: np.ndarray) -> list[np.ndarray]:
@@ -98,8 +94,8 @@ def _some_speakers(tokens: Tokens, mask: np.ndarray) -> list[np.ndarray]:
 
 def _fit(
     tokens: Tokens, label: np.ndarray, classes: int, weight: np.ndarray, directions: int, habit: float, full: bool
-) -> tuple[SpeakerSpace, np.ndarray, float, np.ndarray]:
-    """One round: the space and each z, given the habit's share and the tokens' Student weights; then those anew."""
+) -> tuple[SpeakerSpace, float, np.ndarray]:
+    """One round: the space, given the habit's share and the tokens' Student weights; then those anew."""
     x, rows, speakers = tokens.x, np.arange(len(tokens)), tokens.speaker.max() + 1
     cell, dim = tokens.speaker * classes + label, x.shape[1]
     cells = Statistics.weighted(x, rows, cell, weight, speakers * classes)
@@ -119,4 +115,4 @@ def _fit(
     repeats = len(x) - np.count_nonzero(cells.count)
     if speakers > 1:
         habit = float(np.clip(1 - (within / weight.mean() + 5 * (1 - _HABIT)) / (repeats + 5), 0.01, 0.9))
-    return space, z, habit, (FREEDOM + dim) / (FREEDOM + distance)
+    return space, habit, (FREEDOM + dim) / (FREEDOM + distance)
