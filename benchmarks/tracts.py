@@ -13,7 +13,7 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 import tractwise
-from tractwise.anatomy import lengths, posterior, templates, tube
+from tractwise.anatomy import lengths, templates, tube
 
 sys.path.append(str(Path(__file__).parents[1] / "scripts"))
 import fit_vowel_prior  # noqa: E402
@@ -77,16 +77,26 @@ def mri(data):
             print(f"  errors by age: {(found - truth).round(2)}")
 
 
-def simulate(shapes, count, random):
+def growing(count, random):
+    """Oral and pharyngeal length [speaker, 2] from small children to tall men, whose pharynx grows the faster."""
+    total = np.exp(random.uniform(np.log(10.5), np.log(19.5), count))
+    odds = 0.44 / 0.56 * total / 17 * np.exp(random.normal(0, 0.12, count))
+    return total[:, None] * np.column_stack([1 / (1 + odds), odds / (1 + odds)])
+
+
+def stretching(count, random):
+    """As in the paper, and against the prior: each part from 70 to 130%, whatever the other."""
+    return 16 * np.array([0.56, 0.44]) * random.uniform(0.7, 1.3, (count, 2))
+
+
+def simulate(shapes, parts, random):
     """A table of speakers made by stretching and bending one person's shapes, and their true anatomical lengths."""
-    size = random.uniform(np.log(10.5), np.log(19.5), count)
-    odds = 0.44 / 0.56 * np.exp(posterior.GROWTH * (size - np.log(17)) + random.normal(0, 0.1, count))
-    parts = np.exp(size)[:, None] * np.column_stack([1 / (1 + odds), odds / (1 + odds)])
+    count = len(parts)
     usual, own, tables = shapes.groupby("shape").length_cm.sum().mean(), random.normal(0, 0.1, (count, 6)), []
     for ipa, shape in shapes.groupby("ipa"):
         sections, along = shape.length_cm.to_numpy(), np.linspace(0, np.pi, len(shape))
         bends = (own + random.normal(0, 0.07, (count, 6))) @ np.cos(np.arange(6)[:, None] * along)
-        areas = shape.area_cm2.to_numpy() * np.exp(bends) * np.exp(size)[:, None] / usual
+        areas = shape.area_cm2.to_numpy() * np.exp(bends) * parts.sum(1, keepdims=True) / usual
         pharyngeal = round(0.44 * usual / sections[0])
         stretched = tube.stretched(sections, pharyngeal, parts / (usual * np.array([0.56, 0.44])))
         hz = tube.formants(areas, stretched).real * np.exp(random.normal(0, 0.03, (2, count, 3)))
@@ -100,17 +110,18 @@ def simulated(data, count=100):
     shapes, means = fit_vowel_prior.read_shapes(data), fit_vowel_prior.spoken(data)
     random, rows = np.random.default_rng(0), []
     for study, own in shapes.groupby("study"):
-        table, truth = simulate(own, count, random)
         _, log_hz, slopes = templates.as_arrays(fit_vowel_prior.fit(means, shapes[shapes.study != study]))
-        for tokens, part in {"all": table, "2": table.groupby("speaker").sample(2, random_state=0)}.items():
-            with patch.multiple(templates, LOG_HZ=log_hz, SLOPES=slopes):
-                found = ours(part)
-            errors = found[lengths.LENGTHS] - truth
-            row = {name: (errors[name].abs() < Z_90 * found[f"{name}_sd"]).mean() for name in lengths.LENGTHS}
-            sizes = {"bias": errors.vtl_cm.mean(), "rms": (errors.vtl_cm**2).mean() ** 0.5}
-            rows.append({"shapes": study, "tokens": tokens, **row, **sizes, "sd": found.vtl_cm_sd.mean()})
-    rows = pd.DataFrame(rows)
-    print(rows.round(2).to_string(index=False), rows.groupby("tokens").mean(numeric_only=True).round(3), sep="\n")
+        for people in (growing, stretching):
+            table, truth = simulate(own, people(count, random), random)
+            for tokens, part in {"all": table, "2": table.groupby("speaker").sample(2, random_state=0)}.items():
+                with patch.multiple(templates, LOG_HZ=log_hz, SLOPES=slopes):
+                    found = ours(part)
+                errors = found[lengths.LENGTHS] - truth
+                row = {name: (errors[name].abs() < Z_90 * found[f"{name}_sd"]).mean() for name in lengths.LENGTHS}
+                sizes = {"rms": (errors.vtl_cm**2).mean() ** 0.5, "sd": found.vtl_cm_sd.mean()}
+                rows.append({"shapes": study, "people": people.__name__, "tokens": tokens, **row, **sizes})
+    for by in (["people", "tokens"], ["shapes"]):
+        print(pd.DataFrame(rows).groupby(by).mean(numeric_only=True).round(2))
 
 
 def halves(data):

@@ -33,14 +33,15 @@ def pitch_candidates(frames: np.ndarray) -> np.ndarray:
 def choose_pitch(candidates: np.ndarray, speakers: np.ndarray) -> np.ndarray:
     """Each token's f0 in Hz from candidates [token, frame, candidate, 2]: the median of its voiced frames, or NaN."""
     octaves, strength = np.log2(candidates[..., 0]), candidates[..., 1]
-    merit = np.where(strength > _VOICED, strength + 0.03 * octaves, -9)
-
-    def choose(merit: np.ndarray) -> np.ndarray:
-        best = np.take_along_axis(octaves, merit.argmax(-1)[..., None], -1)[..., 0]
-        ranked = np.sort(np.where(merit.max(-1) > -5, best, np.nan))
-        return ranked[np.arange(len(ranked)), (np.isfinite(ranked).sum(1) - 1) // 2]
-
-    first, usual = choose(merit), np.zeros(len(speakers))
+    first, usual = _median_best(octaves, strength), np.zeros(len(speakers))
     for speaker in np.unique(speakers[np.isfinite(first)]):
         usual[speakers == speaker] = np.nanmedian(first[speakers == speaker])
-    return 2 ** choose(merit - 0.25 * np.clip(np.abs(octaves - usual[:, None, None]) - 0.4, 0, 1.5))
+    # Far from the speaker's usual pitch, a period must be the clearer to be believed.
+    return 2 ** _median_best(octaves, strength - 0.3 * np.clip(np.abs(octaves - usual[:, None, None]) - 0.4, 0, 1.5))
+
+
+def _median_best(octaves: np.ndarray, strength: np.ndarray) -> np.ndarray:
+    """Multiples of a period repeat as well as the period does, so the higher candidate has a small advantage."""
+    best = np.take_along_axis(octaves, (strength + 0.03 * octaves).argmax(-1)[..., None], -1)[..., 0]
+    ranked = np.sort(np.where(strength.max(-1) > _VOICED, best, np.nan))
+    return ranked[np.arange(len(ranked)), (np.isfinite(ranked).sum(1) - 1) // 2]

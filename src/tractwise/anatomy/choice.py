@@ -15,7 +15,7 @@ from tractwise.anatomy.paths import Poles, find_paths, weigh
 
 # Standard deviations of log F1-F4: of a token about its template, and of a corpus's template about the prior.
 _TOKEN_SD = np.array([0.05, 0.07, 0.07, 0.06], np.float32)
-_TEMPLATE_SD = np.array([0.14, 0.14, 0.08, 0.07], np.float32)
+_TEMPLATE_SD = np.array([0.12, 0.12, 0.08, 0.07], np.float32)
 _SCALES = np.arange(-0.14, 0.6, 0.08, dtype=np.float32)  # log frequency over the reference's: tubes of 19.5 to 9.5 cm
 _SPACING, _SPACING_SD = 980, 0.2  # the analysis that best suits the reference tract, and how much that matters
 _ROUNDS, _BELIEF = 2, 3  # rounds of learning; how many tokens a prior is worth

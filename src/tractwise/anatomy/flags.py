@@ -4,8 +4,8 @@ import numpy as np
 
 from tractwise.anatomy.choice import Formants
 
-_LEAST_SUPPORT = 0.6  # the share of analyses that must agree
-_KINK = 0.12  # how far a point may lie off the line between its neighbours, in log(Hz + 500)
+_LEAST_SUPPORT = 0.55  # the share of analyses that must agree
+_KINK = 0.15  # how far a point may lie off the line between its neighbours, in log(Hz + 500)
 _UNUSUAL, _LEAST_SD = 4.5, 0.06  # standard deviations from the expected log frequency
 _SPARSE_HZ = 350  # harmonics so far apart leave F1 ill defined
 

@@ -9,6 +9,7 @@ from tractwise.corpus import phones
 ANATOMICAL = 0.91  # length by MRI at rest, over the length of the tube with the same formants
 FORMANTS = ["f1", "f2", "f3", "f4"]
 LENGTHS = ["vtl_cm", "oral_cm", "pharyngeal_cm"]
+_MOST_KINDS = 100  # the fit takes time as the cube of their number
 _TWO_VOWELS_SD = 0.05  # of a log formant about the stretched reference speaker's
 
 
@@ -65,19 +66,22 @@ def _table(names: pd.Index, counts: np.ndarray, tube_cm: np.ndarray, covariance:
 
 
 def _log_hz(table: pd.DataFrame) -> np.ndarray:
-    """Log F1-F4 [token, 4]. A zero, which some tools write for a formant that they missed, is missing."""
+    """Log F1-F4 [token, 4]. What no tract could make, such as the 0 or -1 of a tool that found nothing, is missing."""
     hz = table.reindex(columns=FORMANTS).to_numpy(float, na_value=np.nan)
-    return np.log(np.where((hz > 0) & np.isfinite(hz), hz, np.nan))
+    return np.log(np.where((hz > 50) & (hz < 9000), hz, np.nan))
 
 
 def _kinds(table: pd.DataFrame) -> tuple[np.ndarray, list[templates.Kind]]:
-    """Each token's number in a list of the kinds of vowel."""
+    """Each token's number in a list of the kinds of vowel. Past _MOST_KINDS, the rarest join their nearest symbol."""
     unstressed = table.stress.isin([0, "0"]) if "stress" in table else False
     labels = pd.DataFrame({"vowel": table.vowel, "ipa": table.get("ipa", ""), "unstressed": unstressed})
     numbers, rows = pd.MultiIndex.from_frame(labels).factorize()
-    kinds: dict[templates.Kind, int] = {}
-    described = (
-        templates.Kind(phones.strip_stress(vowel), ipa or phones.to_ipa(vowel), weak or phones.stress(vowel) == 0)
-        for vowel, ipa, weak in rows
-    )
-    return np.array([kinds.setdefault(kind, len(kinds)) for kind in described])[numbers], list(kinds)
+    common = set(np.argsort(-np.bincount(numbers), kind="stable")[:_MOST_KINDS])
+    described = []
+    for n, (vowel, ipa, weak) in enumerate(rows):
+        ipa = ipa if templates.qualities(ipa) else templates.ipa_of(vowel)
+        if n not in common:
+            vowel = ipa = "".join(templates.SYMBOLS[place] for place in templates.qualities(ipa)[:1])
+        described.append(templates.Kind(phones.strip_stress(vowel), ipa, weak or phones.stress(vowel) == 0))
+    kinds = {kind: n for n, kind in enumerate(dict.fromkeys(described))}
+    return np.array([kinds[kind] for kind in described])[numbers], list(kinds)

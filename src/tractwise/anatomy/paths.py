@@ -1,6 +1,6 @@
 """The cheapest formant tracks through a token's candidates, given where the formants are expected.
 
-Costs are rough negative log probabilities, whose weights were tuned on synthetic vowels. In each analysis at each
+Costs are rough negative log probabilities, with weights tuned on synthetic vowels. In each analysis at each
 point, four poles are named F1-F4; then one analysis is taken at each point, so that the tracks are also smooth.
 """
 
@@ -11,8 +11,10 @@ import numpy as np
 
 from tractwise.acoustics.formants import Candidates
 
-# For F1-F4: the weight of the expectation, the cost of being absent, and the cost of moving by one in log frequency.
-_HEED = np.array([1.5, 1.5, 1.5, 2], np.float32)
+# For F1-F4: the weights of the expectation and of a pole's breadth, and the costs of being absent and of moving by one
+# in log frequency.
+_HEED = np.array([1.8, 1.8, 1.8, 2], np.float32)
+_BREADTH = np.array([1, 1, 1, 0.5], np.float32)
 _ABSENT = np.array([3, 3, 3, 1.5], np.float32)
 _MOVE = np.array([16, 16, 16, 5], np.float32)
 _LONGEST_MOVE, _VANISHING, _NEVER = np.float32(0.4), np.float32(0.05), np.float32(1e9)
@@ -92,13 +94,13 @@ def _assign(
             for t in range(expected.shape[1]):
                 for a in range(analyses):
                     centre[t * analyses + a], sharp[t * analyses + a] = expected[n, t, k], sharpness[n, t, k]
-            heed, absent = _HEED[k], _ABSENT[k]
+            heed, breadth, absent = _HEED[k], _BREADTH[k], _ABSENT[k]
             for s in range(skips):
                 x, own, same = log_hz[n, k + s], use[n, k + s], total[s]
                 for i in range(lanes):
                     z = (x[i] - centre[i]) * sharp[i]
                     z = max(z, np.float32(0)) if own[i] < 0 else z  # it may well lie above the ceiling
-                    cost = absent if own[i] < 0 else own[i]
+                    cost = absent if own[i] < 0 else breadth * own[i]
                     same[i] += cost + heed * (np.sqrt(np.sqrt(one + np.float32(0.5) * z * z)) - one)
         for i in range(lanes):
             s, least[n, i] = skips - 1, total[-1, i]

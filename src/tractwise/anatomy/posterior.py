@@ -23,7 +23,7 @@ PHARYNGEAL_SHARE = 0.44  # of the reference tract
 SIZE, SPLIT, WIDTH = range(3)
 _SPEAKER_SD, _CORPUS_SD = np.array([
     (0.2, 0.3),  # size
-    (0.12, 0.05),  # pharyngeal over oral length, beyond what size predicts
+    (0.14, 0.12),  # pharyngeal over oral length, beyond what size predicts
     (0.2, 0.2),  # pharyngeal area
     (0.02, 0.015),  # shapes that sound just like another size,
     (0.1, 0.15),  # or like another split
@@ -76,8 +76,8 @@ def fit_tracts(log_hz: np.ndarray, speakers: np.ndarray, vowels: np.ndarray, kin
         trust = seen * _trust(errors / (noise * scale))
         template_trust = _trust((fit.shared**2 + fit.unsure.diagonal())[len(_USUAL) :] / template)
         scale = _shrunk((trust * errors / noise).sum(0), seen.sum(0), 1)
-        splits = fit.theta[:, SPLIT] ** 2 + fit.own[:, SPLIT, SPLIT]
-        speaker[SPLIT] = (splits.sum() + _BELIEF * _SPEAKER_SD[SPLIT] ** 2) / (len(splits) + _BELIEF)
+        informed = (1 - fit.own[:, SPLIT, SPLIT] / speaker[SPLIT]).sum()  # MacKay's update, as EM's crawls here
+        speaker[SPLIT] = ((fit.theta[:, SPLIT] ** 2).sum() + _BELIEF * _SPEAKER_SD[SPLIT] ** 2) / (informed + _BELIEF)
     mean = _USUAL + fit.shared[: len(_USUAL)] + fit.theta
     passed_on = np.eye(len(_USUAL), len(fit.shared)) - fit.gain @ design  # how errors in m and d reach m + θ
     afresh = (manner + scatter) / counts * scale * _FREEDOM / (_FREEDOM - 2)

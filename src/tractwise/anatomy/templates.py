@@ -2,6 +2,7 @@
 
 import json
 import unicodedata
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,6 +40,12 @@ class Kind(NamedTuple):
     unstressed: bool = False
 
 
+def ipa_of(label: str) -> str:
+    """A vowel in ARPAbet, SAMPA, IPA or Wells's lexical sets, as IPA. Empty if the label is none of those."""
+    return (_LEXICAL_SETS.get(label.lower()) or to_ipa(label)) if qualities(label) else ""
+
+
+@cache
 def qualities(label: str) -> list[int]:
     """The places in SYMBOLS of the vowels that a label passes through. Empty if it does not tell."""
     ipa = _LEXICAL_SETS.get(label.lower()) or to_ipa(label)

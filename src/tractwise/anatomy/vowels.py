@@ -1,5 +1,7 @@
 """The vowel tokens of a labelled corpus: which they are, where they lie and what surrounds them."""
 
+import logging
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
@@ -14,6 +16,9 @@ from tractwise.errors import TractwiseError
 
 Names = str | Sequence[str] | Mapping[str, str] | None
 _TOUCHING = 0.005  # seconds; rounding leaves gaps and overlaps as small as this
+_PUNCTUATION = re.compile(r'^[¿¡"“„«…]+|[.,;:!?"”“»…—。、，？！]+$')
+
+log = logging.getLogger("tractwise")
 
 
 class Token(NamedTuple):
@@ -37,12 +42,7 @@ class Token(NamedTuple):
 def find_tokens(corpus: Corpus, names: Names = None) -> list[Token]:
     """Every vowel in corpus order. `names` lists the labels that count, each with its IPA if wanted: `a,ii=iː`."""
     labels = {phone.label for utterance in corpus.utterances for phone in utterance.phones}
-    vowels = _named(labels, names) if names else phones.vowels_among(labels)
-    if not vowels:
-        raise TractwiseError(
-            f"No label counts as a vowel. The labels are {listing(sorted(labels), 80)}. "
-            "Name the vowels with --vowels, as in --vowels a,e,ii or, with their IPA, --vowels A=ɑ,II=iː."
-        )
+    vowels = select(labels, names)
     files: dict[Path, list[Utterance]] = {}
     for utterance in corpus.utterances:
         files.setdefault(utterance.path, []).append(utterance)
@@ -54,19 +54,27 @@ def find_tokens(corpus: Corpus, names: Names = None) -> list[Token]:
     return [token for u in corpus.utterances for token in _tokens(u, vowels, *others[u.path, u.speaker])]
 
 
-def _named(labels: set[str], names: str | Sequence[str] | Mapping[str, str]) -> dict[str, str]:
-    if not isinstance(names, Mapping):
-        items = names.split(",") if isinstance(names, str) else names
-        names = dict(item.partition("=")[::2] for item in items)
-    given = {nfc(name.strip()): nfc(ipa.strip()) for name, ipa in names.items()}
-    if unclear := [ipa for ipa in given.values() if ipa and not templates.qualities(ipa)]:
-        raise TractwiseError(f"--vowels gives {listing(unclear)} as IPA. After = put an IPA vowel, as in II=iː.")
-    return {
-        label: given[name] or (phones.to_ipa(label) if templates.qualities(label) else "")
-        for label in labels
-        for name in (phones.strip_stress(label), label)
-        if name in given
-    }
+def select(labels: set[str], names: Names) -> dict[str, str]:
+    """The labels that count as vowels, each with its IPA, or "" if that is unknown."""
+    if not names:
+        vowels = phones.vowels_among(labels)
+    else:
+        if not isinstance(names, Mapping):
+            items = names.split(",") if isinstance(names, str) else names
+            names = dict(item.partition("=")[::2] for item in items)
+        given = {nfc(name.strip()): nfc(ipa.strip()) for name, ipa in names.items() if name.strip()}
+        if unclear := [ipa for ipa in given.values() if ipa and not templates.qualities(ipa)]:
+            raise TractwiseError(f"--vowels gives {listing(unclear)} as IPA. After = put an IPA vowel, as in II=iː.")
+        named = [(name, label) for label in labels for name in (phones.strip_stress(label), label) if name in given]
+        vowels = {label: given[name] or templates.ipa_of(label) for name, label in named}
+        if vowels and (unused := given.keys() - {name for name, _ in named}):
+            log.warning("--vowels names %s, which nothing is labelled.", listing(sorted(unused)))
+    if not vowels:
+        raise TractwiseError(
+            f"No label counts as a vowel. The labels are {listing(sorted(labels), 80) or 'all pauses'}. "
+            "Name the vowels with --vowels, as in --vowels a,e,ii or, with their IPA, --vowels A=ɑ,II=iː."
+        )
+    return vowels
 
 
 def _talk(utterances: list[Utterance]) -> tuple[list[float], list[float]]:
@@ -85,7 +93,7 @@ def _tokens(u: Utterance, vowels: dict[str, str], starts: list[float], ends: lis
         yield Token(
             u.recording,
             u.speaker,
-            u.words[word].label if word >= 0 and u.words[word].end >= middle else "",
+            _PUNCTUATION.sub("", u.words[word].label) if word >= 0 and u.words[word].end >= middle else "",
             phones.strip_stress(label),
             vowels[label],
             phones.stress(label),

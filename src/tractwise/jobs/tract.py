@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from tractwise.anatomy import lengths
-from tractwise.anatomy.vowels import Names
+from tractwise.anatomy.vowels import Names, select
 from tractwise.corpus.output import check_output, write_table
 from tractwise.corpus.read import is_table, read_corpus
 from tractwise.corpus.records import Corpus
@@ -15,7 +15,11 @@ from tractwise.corpus.tables import read_table
 from tractwise.corpus.text import listing
 from tractwise.errors import TractwiseError
 
-METHODS = {"all-vowels": lengths.from_all_vowels, "two-vowels": lengths.from_two_vowels}
+METHODS = {
+    "all-vowels": (lengths.from_all_vowels, "a vowel with formants"),
+    "two-vowels": (lengths.from_two_vowels, "F1-F3 of both /a/ and /i/"),
+}
+_LIKELY_HZ = {"f1": (120, 2000), "f2": (400, 5000)}  # a median outside these is in some other unit
 
 log = logging.getLogger("tractwise")
 
@@ -41,17 +45,37 @@ def tract(
         raise TractwiseError(f"--method is {method!r}. Give {' or '.join(METHODS)}.")
     check_output(output, source, model, lexicon)
     if isinstance(source, pd.DataFrame) or (not isinstance(source, Corpus) and is_table(source)):
-        table = read_table(source, required=["speaker", "vowel", "f1", "f2"], text=["ipa"], numeric=lengths.FORMANTS)
-        everyone = table.speaker.unique()
+        table = _read_vowels(source)
+        everyone = table.speaker.unique().tolist()
+        if vowels:
+            ipa = table.vowel.map(select(set(table.vowel), vowels))
+            table = table.assign(ipa=ipa.where(ipa != "", table.get("ipa", "")))[ipa.notna().to_numpy()]
     else:
         from tractwise.jobs.measure import measure
 
         corpus = read_corpus(source)
         table, everyone = measure(corpus, model=model, lexicon=lexicon, vowels=vowels), list(corpus.by_speaker())
-    speakers = pd.DataFrame({"speaker": everyone}).merge(METHODS[method](table), "left", "speaker")
+    estimate, needs = METHODS[method]
+    speakers = pd.DataFrame({"speaker": everyone}).merge(estimate(table), "left", "speaker")
     speakers = speakers.fillna({"tokens": 0}).astype({"tokens": int}).round(3)
     if unknown := speakers.speaker[speakers.vtl_cm.isna()].tolist():
-        log.warning("No length for %s, for want of vowels with formants.", listing(unknown))
+        if len(unknown) == len(speakers):
+            raise TractwiseError(f"No speaker has a length, which needs {needs}.")
+        log.warning("No length for %s: it needs %s.", listing(unknown), needs)
     if output is not None:
         write_table(speakers, output)
     return speakers
+
+
+def _read_vowels(source: str | Path | pd.DataFrame) -> pd.DataFrame:
+    table = read_table(source, required=["speaker", "vowel", "f1", "f2"], text=["ipa"], numeric=lengths.FORMANTS)
+    table, name = table.reset_index(drop=True), "The table" if isinstance(source, pd.DataFrame) else source
+    if table.empty:
+        raise TractwiseError(f"{name} has no rows.")
+    if (nameless := table.speaker == "").any():
+        raise TractwiseError(f"{name} has no speaker in row {nameless.argmax() + 1}. Name the speaker in every row.")
+    for column, (low, high) in _LIKELY_HZ.items():
+        hz = table[column].astype(float)
+        if (median := hz[hz > 0].median()) < low or median > high:
+            raise TractwiseError(f"{name} has a median {column} of {median:.4g}. Give formants in Hz, not normalised.")
+    return table
