@@ -54,6 +54,13 @@ def test_compressed_audio_keeps_its_timing(tmp_path, name, codec, container):
         np.testing.assert_array_equal(np.concatenate(list(spans)), whole[:44100])
 
 
+def test_mp3s_of_two_rates_joined_into_one(tmp_path):
+    for rate in (44100, 32000):
+        compress(tmp_path / f"{rate}.mp3", "mp3", "mp3", rate)
+    (tmp_path / "a.mp3").write_bytes(b"".join(path.read_bytes() for path in sorted(tmp_path.iterdir())))
+    assert duration(tmp_path / "a.mp3") == pytest.approx(2, abs=0.15)
+
+
 def test_an_mp3_with_a_damaged_end_is_read(tmp_path):
     compress(path := tmp_path / "a.mp3", "mp3", "mp3")
     whole = read(path)
@@ -91,20 +98,22 @@ def test_a_replaced_file_is_read_anew(make):
     assert duration(make({"a.wav": 2}) / "a.wav") == 2
 
 
-@pytest.mark.parametrize("format", ["WAV", "AIFF", "NIST", "FLAC"])
+@pytest.mark.parametrize("format", ["WAV", "AIFF", "NIST", "FLAC", "OGG", "MP3"])
 def test_audio_that_is_cut_short_is_never_aligned_with_its_whole_transcript(make, tmp_path, format):
     make({"good.wav": 1, "good.txt": "yes", "cut.txt": "one two three"})
-    soundfile.write(path := tmp_path / "cut.wav", chirp(seconds=3), 16000, format=format)
+    soundfile.write(path := tmp_path / "cut.wav", chirp(seconds=9), 16000, format=format)
     os.truncate(path, path.stat().st_size // 2)
     corpus = read_corpus(tmp_path)
     assert [u.id for u in corpus.utterances] == ["good"]
     assert [(p.recording, "cut short" in p.detail) for p in corpus.problems] == [("cut", True)]
 
 
-def test_a_streamed_wav_without_a_size_is_whole(make):
-    path = make({"a.wav": 1}) / "a.wav"
+@pytest.mark.parametrize("size", [0xFFFFFFFF - 36, 0, 8000])
+def test_a_wav_whose_header_was_never_finished_is_read_whole(make, size):
+    path = make({"a.wav": chirp()}) / "a.wav"
     data = path.read_bytes()
-    path.write_bytes(data[:4] + b"\xff" * 4 + data[8:40] + b"\xff" * 4 + data[44:])
+    path.write_bytes(data[:4] + (size + 36).to_bytes(4, "little") + data[8:40] + size.to_bytes(4, "little") + data[44:])
+    np.testing.assert_allclose(read(path), chirp(), atol=1e-4)
     assert read_header(path) == (16000, 1, 1.0, False)
 
 

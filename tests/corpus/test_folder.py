@@ -6,7 +6,6 @@ import pytest
 from tractwise import TractwiseError, read_corpus
 from tractwise.corpus.audio import read_audio
 from tractwise.corpus.records import Interval
-from tractwise.corpus.tiers import overlaps
 
 ANN, BOB = [(0.5, 2, "hello there"), (4, 5, "fine")], [(1.5, 3.5, "how are you")]
 TURNS = [("Ann", 0.5, 2, ("hello", "there")), ("Ann", 4, 5, ("fine",)), ("Bob", 1.5, 3.5, ("how", "are", "you"))]
@@ -96,7 +95,6 @@ def test_one_bad_file_does_not_stop_a_corpus_but_no_good_file_does(make):
 def test_an_interview_has_a_tier_for_each_speaker(make, annotation):
     corpus = read_corpus(make({"a.wav": 5} | annotation))
     assert turns(corpus) == TURNS and len({u.id for u in corpus.utterances}) == 3
-    assert list(overlaps(corpus).values()) == [[(1.5, 2)], [], [(1.5, 2)]]
 
 
 @pytest.mark.parametrize(

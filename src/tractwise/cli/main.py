@@ -62,7 +62,8 @@ def main() -> None:
     except MemoryError:
         sys.exit("Error: out of memory. Try fewer --workers, or shorter recordings.")
     except SystemExit as stop:
-        if stop.code == 130:  # how typer reports Ctrl-C
-            print("Interrupted. No file was left half written.", file=sys.stderr, flush=True)
-            os._exit(130)  # without waiting for the threads to finish their recordings
-        raise
+        if stop.code != 130:  # how typer reports Ctrl-C
+            raise
+    gc.collect()  # closes any progress bar, which gives the cursor back
+    print("Interrupted. No file was left half written.", file=sys.stderr, flush=True)
+    os._exit(130)  # without waiting for the threads to finish their recordings

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -91,27 +91,41 @@ def read_header(path: str | Path) -> Header:
 def _version(path: Path) -> tuple[Path, tuple[int, ...]]:
     """The key under which facts about a file are cached. It changes when the file does."""
     status = from_caller(path).stat()
-    return path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return path, (status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @lru_cache(maxsize=2**14)
 def _header(path: Path, version: tuple[int, ...]) -> Header:
-    if not (start := _start(path)).startswith(_LIBSNDFILE):
-        return _decoded(path, version).header
+    start = _start(path)
+    if not _in_place(path):
+        mp3 = re.search(rb"(?s)(?:Xing|Info)\0\0\0[\x03\x07\x0f].{4}(.{4})", start)  # the encoder's count of bytes
+        return _decoded(path, version).header._replace(
+            truncated=bool(mp3 and int.from_bytes(mp3[1]) > version[0] + 4096)
+        )
     with _open(path) as file:
         if file.format == "FLAC" and file.frames:
             file.seek(file.frames - 1)  # fails if the end is missing
-        # A recorder that streams leaves a size near 2 or 4 GiB in the header; any other excess is lost sound.
-        sizes = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", file.extra_info)
-        sphere = re.match(rb"(?s)NIST.*?sample_count -i (\d+)", start)
-        truncated = bool(sizes and int(sizes[2]) + 1024 < int(sizes[1]) < 0x7FFF0000)
-        truncated |= bool(sphere and file.frames * file.channels + 512 < int(sphere[1]))
-        return Header(file.samplerate, file.channels, file.frames / file.samplerate, truncated)
+        return Header(file.samplerate, file.channels, file.frames / file.samplerate, _is_cut(file, start))
+
+
+def _is_cut(file: soundfile.SoundFile, start: bytes) -> bool:
+    if sizes := re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", file.extra_info):
+        return int(sizes[2]) + 1024 < int(sizes[1]) < 0x7FFF0000  # a program that streams writes 2 or 4 GiB there
+    if sphere := re.match(rb"(?s)NIST.*?sample_count -i (\d+)", start):
+        return file.frames * file.channels + 512 < int(sphere[1])
+    return "lacks an end-of-stream bit" in file.extra_info and "Junk after the last page" in file.extra_info
+
+
+def _in_place(path: Path) -> bool:
+    """Whether libsndfile reads all of it. A recorder that loses power leaves a WAV header that counts too few bytes."""
+    start, size = _start(path), from_caller(path).stat().st_size
+    unfinished = start.startswith(b"RIFF") and size > 1.1 * int.from_bytes(start[4:8], "little") + 4096
+    return start.startswith(_LIBSNDFILE) and not unfinished
 
 
 def _start(path: Path) -> bytes:
     with from_caller(path).open("rb") as file:
-        if not (start := file.read(1024)):
+        if not (start := file.read(4096)):
             raise TractwiseError(f"{path} is empty, not audio. Copy or export it again.", "unreadable audio")
         return start
 
@@ -119,7 +133,7 @@ def _start(path: Path) -> bytes:
 @contextmanager
 def _open(path: Path) -> Iterator[soundfile.SoundFile]:
     with _errors(path):
-        if _start(path).startswith(_LIBSNDFILE):
+        if _in_place(path):
             with soundfile.SoundFile(str(from_caller(path)) if os.name == "nt" else bytes(from_caller(path))) as file:
                 _check_limits(path, file.samplerate, file.frames)
                 yield file
@@ -148,20 +162,21 @@ def _decoded(path: Path, version: tuple[int, ...]) -> _Copy:
 
     copy, frames = tempfile.TemporaryFile(), 0  # noqa: SIM115
     # A file object and a list of formats, so that a playlist under an audio name opens nothing else.
-    formats = {"format_whitelist": "mp3,mov,aac,asf,matroska,amr,flac"}
+    formats = {"format_whitelist": "mp3,mov,aac,asf,matroska,amr,flac,wav", "ignore_length": "1"}
     try:
-        with from_caller(path).open("rb") as source, av.open(source, options=formats) as file:
+        with from_caller(path).open("rb") as source, av.open(source, "r", options=formats) as file:
             codec = file.streams.audio[0].codec_context
-            rate, channels = codec.sample_rate, codec.layout.nb_channels
+            rate, layout = codec.sample_rate, codec.layout
             _check_limits(path, rate, rate * (file.duration or 0) // av.time_base)
-            to_float = av.AudioResampler("flt", codec.layout, rate, frame_size=2**16)
-            for frame in chain(_frames(file), [None]):
-                for block in to_float.resample(frame):
+            # Joined files can change from mono to stereo, or to another rate, on the way.
+            for _, part in groupby(_frames(file), lambda frame: (frame.sample_rate, frame.layout.name)):
+                to_float = av.AudioResampler("flt", layout, rate, frame_size=2**16)
+                for block in chain.from_iterable(map(to_float.resample, chain(part, [None]))):
                     copy.write(block.to_ndarray().tobytes())
                     frames += block.samples
     except (av.FFmpegError, IndexError) as error:
         raise _unreadable(path, getattr(error, "strerror", "it has no sound track")) from error
-    return _Copy(copy, Header(rate, channels, frames / rate), threading.Lock())
+    return _Copy(copy, Header(rate, layout.nb_channels, frames / rate), threading.Lock())
 
 
 def _frames(file: Any) -> Iterator[Any]:

@@ -90,7 +90,7 @@ def read_keyed(path: Path) -> dict[str, str]:
 
 def read_ctm(path: Path, options: Options) -> dict[str, list[tuple[str, Interval]]]:
     """For each id, its channels and intervals in order of time, without pauses and Kaldi's word-position marks."""
-    rows = defaultdict(list)
+    rows: dict[str, list[tuple[str, Interval]]] = defaultdict(list)
     for number, line in read_lines(path):
         if line.startswith(";;"):
             continue

@@ -61,11 +61,6 @@ class Lexicon:
         parts = [part for part in re.split(r"[-_/…]|\.{2,}|(?<!\d)[,;]", bare) if strip_punctuation(part)]
         return (self._listed("".join(parts)) or self._joined(parts)) if len(parts) > 1 else []
 
-    def words(self) -> list[str]:
-        """Every word, once."""
-        bundled = (line.partition("\t")[0] for line in _cmudict()) if self.cmudict else ()
-        return list(dict.fromkeys([*self.entries, *bundled]))
-
     def phones(self) -> list[str]:
         """Every phone, sorted, with its stress digit if it has one."""
         phones = {phone for variants in self.entries.values() for variant in variants for phone in variant}

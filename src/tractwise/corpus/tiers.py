@@ -1,7 +1,7 @@
 """What the tiers of a TextGrid mean: whose words, whose phones, whose turns, and which are none of these."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 
 from tractwise.corpus.options import Options
-from tractwise.corpus.records import Corpus, Interval, Utterance
+from tractwise.corpus.records import Interval, Utterance
 from tractwise.corpus.text import listing, split_words
 from tractwise.corpus.textgrid import Tier
 from tractwise.errors import TractwiseError
@@ -168,7 +168,7 @@ def split_aligned(whole: Utterance) -> Iterator[Utterance]:
             first, used, start = after, until, phone.end + max(gap / 2, gap - margin)
 
 
-def shared_time(first: Sequence[Interval], second: Sequence[Interval]) -> Iterator[tuple[float, float]]:
+def _shared_time(first: Sequence[Interval], second: Sequence[Interval]) -> Iterator[tuple[float, float]]:
     """The spans that two sorted rows of intervals have in common."""
     i = j = 0
     while i < len(first) and j < len(second):
@@ -181,7 +181,7 @@ def shared_time(first: Sequence[Interval], second: Sequence[Interval]) -> Iterat
 def _take_turns(rows: list[list[Interval]]) -> bool:
     """Speakers overlap now and then. A tier of styles or translations lies over nearly all of another."""
     return all(
-        sum(end - start for start, end in shared_time(one, other)) < 0.9 * sum(item.end - item.start for item in one)
+        sum(end - start for start, end in _shared_time(one, other)) < 0.9 * sum(item.end - item.start for item in one)
         for one, other in permutations(rows, 2)
     )
 
@@ -203,22 +203,3 @@ def _select(path: Path, tiers: list[Tier], wanted: tuple[str, ...]) -> list[int]
 
 def _candidates(tiers: list[Tier]) -> str:
     return listing(f"{position} {tier.name!r}" for position, tier in enumerate(tiers, 1) if not tier.points)
-
-
-def overlaps(corpus: Corpus) -> dict[str, list[tuple[float, float]]]:
-    """By utterance id, the spans of its phones during which another speaker of the same recording is talking."""
-    spoken: dict[str, dict[str, list[Interval]]] = {}
-    for u in corpus.utterances:
-        row = spoken.setdefault(u.recording, {}).setdefault(u.speaker, [])
-        row += u.phones or [Interval(u.start, u.end or float("inf"), "")]
-    found = {}
-    shared: dict[tuple[str, str], list[tuple[float, float]]] = {}
-    for recording, rows in spoken.items():
-        for (speaker, own), (_, other) in permutations([(name, sorted(row)) for name, row in rows.items()], 2):
-            shared.setdefault((recording, speaker), []).extend(shared_time(own, other))
-    for spans in shared.values():
-        spans.sort()
-    for u in corpus.utterances:
-        spans = shared.get((u.recording, u.speaker), [])
-        found[u.id] = spans[bisect_left(spans, (u.start,)) : bisect_left(spans, (u.end or float("inf"),))]
-    return found
