@@ -14,6 +14,7 @@ SPACINGS = np.geomspace(640, 1750, 14)  # Hz per pole pair in each analysis; a t
 POLES = 6
 _SMOOTHING_HZ = 40  # a Gaussian lag window, so that a single harmonic pulls a pole less
 _WINDOW, _FFT = np.hamming(round(WINDOW_S * RATE)).astype(np.float32), 512
+_LEAKLESS = np.blackman(len(_WINDOW)).astype(np.float32)
 _HZ = np.fft.rfftfreq(_FFT, 1 / RATE)
 _EDGES = np.arange(13, 29)  # where a band may end, in steps of 250 Hz
 _CLIFF = 300  # the fall in power that marks such an end
@@ -27,16 +28,16 @@ class Candidates(NamedTuple):
     ceilings: np.ndarray  # [token, 1, 1, analysis]
 
 
-def power_spectra(frames: np.ndarray) -> np.ndarray:
+def power_spectra(frames: np.ndarray, window: np.ndarray = _WINDOW) -> np.ndarray:
     """The pre-emphasised spectrum [..., bin] of the middle WINDOW_S of `frames` [..., sample], which are at RATE."""
     middle = frames[..., (frames.shape[-1] - len(_WINDOW)) // 2 - 1 :][..., : len(_WINDOW) + 1]
-    spectrum = scipy.fft.rfft((middle[..., 1:] - np.float32(0.99) * middle[..., :-1]) * _WINDOW, _FFT)
+    spectrum = scipy.fft.rfft((middle[..., 1:] - np.float32(0.99) * middle[..., :-1]) * window, _FFT)
     return spectrum.real**2 + spectrum.imag**2
 
 
-def usable_band(power: np.ndarray, rate: int) -> float:
-    """Up to what frequency spectra [..., bin] hold sound: less than `rate` allows, if they were once sampled lower."""
-    steps = power[..., :-1].reshape(-1, 32, 8).sum((0, 2))
+def usable_band(frames: np.ndarray, rate: int) -> float:
+    """Up to what frequency `frames` hold sound: less than their file's `rate` allows, if once sampled lower."""
+    steps = power_spectra(frames, _LEAKLESS)[..., :-1].reshape(-1, 32, 8).sum((0, 2))
     beyond = np.maximum.accumulate(steps[::-1])[::-1]
     cliffs = _EDGES[np.minimum(steps[_EDGES - 1], steps[_EDGES - 2]) > _CLIFF * beyond[_EDGES + 1]]
     return min([0.95 * min(rate, RATE) / 2, *(250.0 * cliffs[:1] + 50)])

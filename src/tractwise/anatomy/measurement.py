@@ -90,22 +90,20 @@ def _unmeasured(reasons: np.ndarray) -> Measures:
 def _analyse(tokens: list[Token]) -> tuple[tuple[np.ndarray, ...], list[Problem]]:
     """For a few tokens: the formant candidates, the pitch candidates and any fault in the sound."""
     frames, faults = np.zeros((len(tokens), len(POINTS), pitch.FRAME), np.float32), np.full(len(tokens), "", object)
-    spans, problems = [(span, RATE) for span in _spans(tokens)], []
-    for n, (span, _) in enumerate(spans):
+    bands, problems = np.full(len(tokens), RATE / 2), []
+    for span in _spans(tokens):
         try:
             frames[span], rate = _frames(tokens[span])
-            spans[n] = span, rate
+            bands[span] = formants.usable_band(frames[span, 1::3], rate)
         except TractwiseError as error:
             problems.append(Problem(tokens[span][0].recording, error.problem, str(error)))
             faults[span] = error.problem
-    level = np.abs(frames[:, MIDDLE, _CORE])
-    faults[(np.ptp(frames[:, MIDDLE, _CORE], axis=1) == 0) & (faults == "")] = "silent"
-    faults[((level > 0.99) & (level < 1.01)).mean(1) > 0.02] = "clipped"
-    power, bands = formants.power_spectra(frames), np.empty(len(tokens))
-    for span, rate in spans:
-        bands[span] = formants.usable_band(power[span], rate)
+    core = frames[:, MIDDLE, _CORE]
+    faults[(np.ptp(core, axis=1) == 0) & (faults == "")] = "silent"
+    faults[(np.abs(np.abs(core) - 1) < 0.01).mean(1) > 0.02] = "clipped"
+    poles = formants.find_candidates(formants.power_spectra(frames), bands)
     periods = pitch.pitch_candidates(frames[:, 2:-2:2].reshape(-1, pitch.FRAME))
-    return (*formants.find_candidates(power, bands), periods.reshape(len(tokens), 3, -1, 2), faults), problems
+    return (*poles, periods.reshape(len(tokens), 3, -1, 2), faults), problems
 
 
 def _frames(tokens: list[Token]) -> tuple[np.ndarray, int]:

@@ -129,7 +129,9 @@ def _cells(x: np.ndarray, speakers: np.ndarray, vowels: np.ndarray, kinds: int) 
 
     counts, trust = total(None), np.ones(len(x))
     for _ in range(6):
-        means = total(trust * x) / np.maximum(total(trust), 1e-9)
+        means = total(trust**2 * x) / np.maximum(
+            total(trust**2), 1e-30
+        )  # squared, so that a mistrack counts for nothing
         errors = (x - means.ravel()[place]) ** 2
         scatter = _shrunk(total(trust * errors).sum(0), np.maximum(counts - 1, 0).sum(0), _TOKEN_SD**2)
         trust = _trust(errors / scatter[place % len(scatter)])

@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+import soxr
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.signal import lfilter
+
+from tractwise.acoustics import formants, lpc
+
+
+def polynomial(hz, widths, rate):
+    poles = np.exp((2j * np.array(hz) - np.array(widths)) * np.pi / rate)
+    return np.poly([*poles, *poles.conj()]).real
+
+
+@given(st.integers(0, 1000))
+def test_resonances_are_the_poles_that_made_the_predictor(seed):
+    random = np.random.default_rng(seed)
+    hz, widths = np.arange(500, 5000, 1000) + random.uniform(-350, 350, 5), random.uniform(40, 400, 5)
+    a = -np.convolve(polynomial(hz, widths, 10000), np.poly([0.5, -0.4]))[1:]
+    found, breadths = lpc.resonances(a[:, None], 5000, 6)
+    assert found[:5, 0] == pytest.approx(hz, abs=1)
+    assert breadths[:5, 0] == pytest.approx(widths, abs=2)
+    assert np.isnan(found[5, 0])  # the two real poles
+
+
+def test_the_analysis_that_suits_a_tube_finds_its_formants():
+    hz, pulses = np.arange(500, 8000, 1000), np.arange(4000) % 160 == 0
+    samples = lfilter([1], np.convolve(polynomial(hz, [80] * 8, 16000), [1, -0.99]), pulses).astype(np.float32)
+    found = formants.find_candidates(formants.power_spectra(samples[None, None]), np.array([7600.0]))
+    assert found.hz[0, :4, 0, np.abs(formants.SPACINGS - 1000).argmin()] == pytest.approx(hz[:4], rel=0.02)
+
+
+@pytest.mark.parametrize(("rate", "least", "most"), [(8000, 3500, 4000), (11025, 5000, 5500), (16000, 7600, 7600)])
+def test_the_band_of_upsampled_sound_is_that_of_the_original(rate, least, most):
+    noise = soxr.resample(np.random.default_rng(0).normal(size=rate).astype(np.float32), rate, 16000)
+    assert least <= formants.usable_band(noise.reshape(20, 800), 44100) <= most
