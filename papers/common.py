@@ -45,7 +45,9 @@ class Results:
     def write(self) -> None:
         """Write the table as it stands."""
         table = pd.DataFrame(self.rows).drop(columns=["x", "line"])
-        table = table.iloc[np.argsort(pd.factorize(table["experiment"])[0], kind="stable")]
+        table = table.iloc[np.argsort(pd.factorize(table["experiment"])[0], kind="stable")].round(
+            {"value": 9, "low": 9, "high": 9}
+        )
         table.to_csv(self.folder / "results.csv", index=False, float_format=lambda v: f"{v:.{4 if v % 1 else 9}g}")
 
     @contextmanager

@@ -62,6 +62,9 @@ def histograms(name: str, tables: dict[str, pd.DataFrame], results: Results) -> 
             axes.hist(list(values.values()), 14, label=list(values))
             axes.set(title=f"{length} length, {name}", xlabel="cm", ylabel="speakers")
         panels[0].legend()
+    two = tables["two vowels"]
+    results.add(f"inverse, {name}", "speakers at a limit", "", tw.bootstrap(two["at_limit"], two["speaker"]), 100)
+    results.add(f"inverse, {name}", "formant residual", "", tw.bootstrap(two["residual"], two["speaker"]), 100)
 
 
 def bimodality(x: np.ndarray) -> float:

@@ -1,0 +1,52 @@
+"""CPU time and memory of clustering many speakers, and the speed of the auditory model."""
+
+import time
+import tracemalloc
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+import tractwise
+from tractwise.acoustics import auditory
+from tractwise.speakers.clustering import Splitting
+from tractwise.speakers.distances import bhattacharyya
+from tractwise.speakers.gaussians import Gaussians
+
+
+def seconds(work):
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def megabytes(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def main():
+    random = np.random.default_rng(0)
+    for speakers in 10, 1000, 10_000:  # the first only loads the kernels
+        table = pd.DataFrame(random.normal([8, 6.5], 0.7, (speakers, 2)), columns=["oral_cm", "pharyngeal_cm"])
+        table["speaker"] = table.index.astype(str)
+        mean = random.standard_normal((speakers, 123, 40), np.float32)  # as large as `--by acoustic` makes them
+        distance = bhattacharyya(Gaussians(mean, 1 + random.random(mean.shape, np.float32)))
+        for name, work in {
+            "tract, 5 clusters": partial(tractwise.cluster, table, clusters=5),
+            "tract, tree": partial(tractwise.cluster, table, tree=True),
+            "acoustic, 5 clusters": partial(Splitting(5), distance, speakers),
+        }.items():
+            memory = f", {megabytes(work):.0f} MB" if name == "tract, 5 clusters" else ""
+            print(f"{speakers} speakers, {name}: {seconds(work):.2f} s{memory}", flush=True)
+    samples = auditory.at_level(random.standard_normal(60 * auditory.RATE, np.float32))
+    for output in auditory.mean_rate, auditory.synchrony:
+        output(samples[:800])
+        print(f"{output.__name__}: {60 / seconds(partial(output, samples)):.0f} times real time")
+
+
+if __name__ == "__main__":
+    main()
