@@ -45,6 +45,11 @@ def test_a_ctm_of_segments_counts_from_their_starts(make):
     assert score(folder / "c", folder / "h.ctm").boundary_errors == [0, 0]
 
 
+def test_plain_transcripts_are_a_reference(make):
+    folder = make({"r/a.txt": "the cat", "c/a.txt": "the cat", "c/a.wav": 1, "h": "a the hat"})
+    assert score(folder / "r", folder / "h").total == score(folder / "c/a.txt", folder / "h").total == (2, 1, 0, 0)
+
+
 def test_timit_folding_and_the_case_of_sampa(make):
     folder = make({"r": "u h# q ix tcl t ao", "h": "u ih t aa", "sampa": "u s I S @", "lower": "u s i s @"})
     assert score(folder / "r", folder / "h", timit=True).total == (3, 0, 0, 0)

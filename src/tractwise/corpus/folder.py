@@ -30,7 +30,7 @@ log = logging.getLogger("tractwise")
 
 
 def read_folder(source: Path, options: Options, *, need_audio: bool = True) -> Corpus:
-    """Read one audio file, or all those in and below a folder. Without `need_audio`, a lone TextGrid counts too."""
+    """Read one audio file, or all those in and below a folder. Without `need_audio`, lone annotations count too."""
     root = source if source.is_dir() else source.parent
     corpus, recordings = Corpus([]), {}
     groups = list(_groups(source, corpus.problems))
@@ -40,10 +40,9 @@ def read_folder(source: Path, options: Options, *, need_audio: bool = True) -> C
         sounds.sort(key=lambda path: path.suffix.lower() not in (".wav", ".flac"))
         if not source.is_dir():
             sounds = [source]
-        elif (
-            not sounds and not need_audio and ".textgrid" in files and not (has_audio and is_result(files[".textgrid"]))
-        ):
-            sounds = [files[".textgrid"]]
+        elif not sounds and not need_audio:
+            lone = (files[suffix] for suffix in (".textgrid", ".lab", ".txt") if suffix in files)
+            sounds = [p for p in lone if not (has_audio and is_result(p) or _NOT_TRANSCRIPTS.fullmatch(p.stem))][:1]
         first = (sounds or list(files.values()))[0]
         recording = first.relative_to(root).with_name(_stem(first)).as_posix()
         if sounds:
@@ -79,6 +78,11 @@ def read_folder(source: Path, options: Options, *, need_audio: bool = True) -> C
     if need_audio and options.speakers is None and len({u.speaker for u in loose}) > 1:
         log.warning("Each file outside a speaker's sub-folder is taken as its own speaker. --speakers changes that.")
     return corpus
+
+
+def has_audio_beside(path: Path) -> bool:
+    """Whether a file is the annotation of a recording."""
+    return any(path.with_suffix(case).exists() for suffix in AUDIO_SUFFIXES for case in (suffix, suffix.upper()))
 
 
 def _groups(source: Path, problems: list[Problem]) -> Iterator[dict[str, Path]]:

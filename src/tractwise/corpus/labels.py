@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tractwise.corpus.audio import AUDIO_SUFFIXES
 from tractwise.corpus.files import is_result
-from tractwise.corpus.folder import read_folder
+from tractwise.corpus.folder import has_audio_beside, read_folder
 from tractwise.corpus.kaldi import read_ctm, read_kaldi, read_keyed
 from tractwise.corpus.options import Options
 from tractwise.corpus.records import Corpus, Utterance
@@ -27,7 +27,7 @@ def read_labels(source: str | Path | Corpus, *, results: bool) -> Corpus:
         path = _latest_result(path)
     if (path / "wav.scp").is_file():
         corpus = read_kaldi(path, options)
-    elif path.is_dir() or path.suffix.lower() in AUDIO_SUFFIXES | {".textgrid"}:
+    elif path.is_dir() or path.suffix.lower() in AUDIO_SUFFIXES | {".textgrid"} or _is_transcript(path):
         corpus = read_folder(path, options, need_audio=False)
     elif path.suffix.lower() == ".ctm":
         rows = {id: [interval for _, interval in row] for id, row in read_ctm(path, options).items()}
@@ -43,6 +43,10 @@ def read_labels(source: str | Path | Corpus, *, results: bool) -> Corpus:
     if not any(u.text or u.phone_text for u in corpus.utterances) and not (results and corpus.utterances):
         raise TractwiseError(f"{source} holds no labels. Give transcripts, TextGrids, a text file or a CTM.")
     return corpus
+
+
+def _is_transcript(path: Path) -> bool:
+    return path.suffix.lower() in (".txt", ".lab") and has_audio_beside(path)
 
 
 def _has_audio(folder: Path) -> bool:

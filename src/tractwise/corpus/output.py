@@ -12,7 +12,7 @@ from typing import Any
 
 from tractwise.corpus.audio import AUDIO_SUFFIXES, duration
 from tractwise.corpus.files import atomic, is_result, write_result
-from tractwise.corpus.folder import ANNOTATION_SUFFIXES
+from tractwise.corpus.folder import ANNOTATION_SUFFIXES, has_audio_beside
 from tractwise.corpus.kaldi import KALDI_FILES, format_line
 from tractwise.corpus.records import SILENCE, Corpus, Interval, Problem, Utterance
 from tractwise.corpus.textgrid import Tier, format_textgrid, read_textgrid, without_gaps
@@ -38,7 +38,7 @@ def check_output(output: str | Path | None, *inputs: object, folder: bool = Fals
     if not os.access(nearest, os.W_OK):
         raise TractwiseError(f"Cannot write to {path}: no permission. Choose another place for -o.")
     if path.is_file():
-        annotation = path.suffix.lower() in ANNOTATION_SUFFIXES and _has_audio_beside(path)
+        annotation = path.suffix.lower() in ANNOTATION_SUFFIXES and has_audio_beside(path)
         kaldi = path.name in KALDI_FILES and (path.parent / "wav.scp").exists()
         given = any(isinstance(item, str | Path) and Path(item).exists() and path.samefile(item) for item in inputs)
         if given or annotation or kaldi or path.suffix.lower() in AUDIO_SUFFIXES:
@@ -111,12 +111,8 @@ def write_textgrids(corpus: Corpus, folder: str | Path) -> None:
                 given = read_textgrid(source) if source else []
             text = format_textgrid(_tiers(recordings[recording], given), duration(audio))
             write_result(text, path, is_input=bool(source and path.exists() and path.samefile(source)))
-        elif recording not in orphans and is_result(path) and not _has_audio_beside(path):
+        elif recording not in orphans and is_result(path) and not has_audio_beside(path):
             path.unlink()  # an earlier run's, which the inputs no longer bear out
-
-
-def _has_audio_beside(path: Path) -> bool:
-    return any(path.with_suffix(case).exists() for suffix in AUDIO_SUFFIXES for case in (suffix, suffix.upper()))
 
 
 def _tiers(utterances: list[Utterance], given: list[Tier]) -> list[Tier]:
