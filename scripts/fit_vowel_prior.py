@@ -46,7 +46,7 @@ def spoken(data):
 
 
 def modelled(shapes):
-    """For one study, by vowel: log F1-F4, and their slopes on log oral length, pharyngeal length and pharyngeal area."""
+    """One study's vowels: log F1-F4, and their slopes on log oral length, pharyngeal length and pharyngeal area."""
     scale, found = shapes.groupby("ipa").length_cm.sum().mean() / TUBE_CM, {}
     for vowel, shape in shapes.groupby("ipa"):
         areas, lengths = shape.area_cm2.to_numpy() / scale, shape.length_cm.to_numpy() / scale

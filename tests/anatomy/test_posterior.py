@@ -24,7 +24,7 @@ def test_the_posterior_is_that_of_one_large_regression(seed):
 def test_the_slopes_of_the_lengths_are_their_derivatives():
     mean = np.random.default_rng(0).normal(0, 0.2, (1, 9))
     cm, slopes = posterior.lengths(mean)
-    assert (posterior.lengths(mean + 1e-6 * np.eye(9))[0] - cm).T / 1e-6 == pytest.approx(slopes[0], abs=1e-4)
+    assert pytest.approx(slopes[0], abs=1e-4) == (posterior.lengths(mean + 1e-6 * np.eye(9))[0] - cm).T / 1e-6
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ class Formants(NamedTuple):
 def choose_formants(
     candidates: Candidates, speakers: np.ndarray, vowels: np.ndarray, kinds: list[templates.Kind]
 ) -> Formants:
-    """F1-F4 from candidates [token, pole, point, analysis]. Speakers and vowels count from 0; `kinds` are the vowels."""
+    """F1-F4 from candidates [token, pole, point, analysis]. Speakers count from 0; vowels index `kinds`."""
     poles = weigh(candidates)
     prior = np.array([templates.weights(kind, POINTS) @ templates.LOG_HZ for kind in kinds], np.float32)[vowels]
     variance = _TEMPLATE_SD**2 + np.array([templates.vagueness(kind) for kind in kinds], np.float32)[vowels, None]
@@ -66,7 +66,7 @@ def _first_scales(poles: Poles, speakers: np.ndarray, prior: np.ndarray, sd: np.
     return (_SCALES @ belief / belief.sum(0)).astype(np.float32)
 
 
-def _misfit(scale: np.ndarray) -> np.ndarray:
+def _misfit(scale: np.ndarray | np.floating) -> np.ndarray:
     """The cost [token, 1, analysis] of looking for more or fewer poles than a tract of this scale has."""
     return 0.5 * ((np.log(SPACINGS / _SPACING, dtype=np.float32) - scale) / _SPACING_SD) ** 2
 
@@ -86,7 +86,7 @@ def _agreed(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Frequency, bandwidth and support of the best path's formants, averaged over the analyses that find them too."""
     paths = find_paths(poles, expected, sd, misfit)
-    chosen = paths.best().transpose(0, 2, 1)[..., None]
+    chosen = paths.best().mT[..., None]
     merit = np.exp(-0.3 * (paths.costs - paths.costs.min(-1, keepdims=True)) - 0.5 * misfit)[:, None]
     absent = np.isnan(paths.found)
     apart = np.where(absent, 1, paths.found - chosen)
@@ -94,5 +94,4 @@ def _agreed(
     widths = np.where(absent, 0, np.take_along_axis(candidates.widths, paths.picks, 1))
     total = weights.sum(-1)
     hz = np.exp(chosen[..., 0] + (weights * apart).sum(-1) / total)
-    found = hz, (weights * widths).sum(-1) / total, total / merit.sum(-1)
-    return tuple(x.transpose(0, 2, 1) for x in found)  # type: ignore[return-value]
+    return hz.mT, ((weights * widths).sum(-1) / total).mT, (total / merit.sum(-1)).mT

@@ -1,5 +1,7 @@
 """Why a token's formants may be wrong, or worth a look."""
 
+from itertools import compress
+
 import numpy as np
 
 from tractwise.anatomy.choice import Formants
@@ -30,6 +32,4 @@ def doubts(found: Formants, f0: np.ndarray) -> dict[str, np.ndarray]:
 def as_text(reasons: dict[str, np.ndarray]) -> np.ndarray:
     """Each token's reasons, joined by semicolons."""
     rows = np.column_stack(list(reasons.values())).tolist()
-    return np.array(
-        ["; ".join(name for name, holds in zip(reasons, row, strict=True) if holds) for row in rows], object
-    )
+    return np.array(["; ".join(compress(reasons, row)) for row in rows], object)

@@ -17,10 +17,8 @@ def from_all_vowels(table: pd.DataFrame) -> pd.DataFrame:
     """Each speaker's posterior lengths."""
     names, counts, tracts = fit(table)
     cm, slopes = posterior.lengths(tracts.mean)
-    found = _table(names, counts, cm, slopes @ tracts.covariance @ slopes.transpose(0, 2, 1))
-    found["vtl_cm_repeat_sd"] = ANATOMICAL * np.sqrt(
-        np.einsum("sp,spq,sq->s", slopes[:, 0], tracts.sampling, slopes[:, 0])
-    )
+    found = _table(names, counts, cm, slopes @ tracts.covariance @ slopes.mT)
+    found["vtl_cm_repeat_sd"] = ANATOMICAL * np.sqrt((slopes @ tracts.sampling @ slopes.mT)[:, 0, 0])
     found["pharynx_width"] = np.exp(tracts.mean[:, posterior.WIDTH])
     found["pharynx_width_sd"] = found.pharynx_width * np.sqrt(tracts.covariance[:, posterior.WIDTH, posterior.WIDTH])
     found.loc[counts == 0, found.columns[2:]] = np.nan
@@ -55,7 +53,7 @@ def from_two_vowels(table: pd.DataFrame) -> pd.DataFrame:
         if np.isfinite(six).all():
             factors, residual[n], at_limit[n], jacobian = two_vowels.invert(np.exp(six))
             cm[n], slopes[n] = to_cm @ factors, to_cm @ jacobian * max(_TWO_VOWELS_SD, residual[n] * (6 / 4) ** 0.5)
-    return _table(names, counts, cm, slopes @ slopes.transpose(0, 2, 1)).assign(residual=residual, at_limit=at_limit)
+    return _table(names, counts, cm, slopes @ slopes.mT).assign(residual=residual, at_limit=at_limit)
 
 
 def _table(names: pd.Index, counts: np.ndarray, tube_cm: np.ndarray, covariance: np.ndarray) -> pd.DataFrame:

@@ -59,7 +59,7 @@ class _Solution(NamedTuple):
 
 
 def fit_tracts(log_hz: np.ndarray, speakers: np.ndarray, vowels: np.ndarray, kinds: list[templates.Kind]) -> Tracts:
-    """From log F1-F4 [token, 4], NaN where missing. Speakers and vowels count from 0; `kinds` are the vowels."""
+    """From log F1-F4 [token, 4], NaN where missing. Speakers count from 0; vowels index `kinds`."""
     mixes = np.array([templates.weights(kind, np.array([0.5]))[0] for kind in kinds])
     slopes = _slopes(np.tensordot(mixes, templates.SLOPES, 1)).reshape(-1, len(_USUAL))  # J
     cells, counts, scatter = _cells(log_hz - (mixes @ templates.LOG_HZ)[vowels], speakers, vowels, len(kinds))

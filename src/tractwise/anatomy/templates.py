@@ -1,4 +1,4 @@
-"""What is known of a vowel before it is heard: a broad prior from its IPA symbol. Made by scripts/fit_vowel_prior.py."""
+"""What is known of a vowel before it is heard: a broad prior from its IPA symbol, by scripts/fit_vowel_prior.py."""
 
 import json
 import unicodedata

@@ -46,7 +46,7 @@ def _glottal_flow(hz: np.ndarray, areas: np.ndarray, lengths: np.ndarray, walls:
     resistance = 128 * _DENSITY * SOUND_SPEED / (9 * np.pi**2 * lips)
     inertance = 8 * _DENSITY / (3 * np.pi * np.sqrt(np.pi * lips))
     pressure, flow = s * resistance * inertance / (resistance + s * inertance) * radiation, np.ones_like(s)
-    length = None
+    length = np.empty(0)
     for n in reversed(range(areas.shape[-1])):
         if not np.array_equal(length, lengths[..., n, None]):  # most neighbours are equally long
             length = lengths[..., n, None]

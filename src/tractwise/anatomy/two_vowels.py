@@ -62,6 +62,6 @@ def _triangles() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     factors = np.stack(np.meshgrid(GRID, GRID, indexing="ij"), -1).reshape(-1, 2)
     n = len(GRID)
     cells = np.arange(n * n).reshape(n, n)[:-1, :-1].reshape(-1, 1)
-    index = np.concatenate([cells + [0, 1, n], cells + [n + 1, 1, n]])
+    index = np.concatenate([cells + [0, 1, n], cells + [n + 1, 1, n]], dtype=int)
     corners = np.log(forward(factors))[index]
     return factors[index], corners, np.linalg.pinv((corners[:, 1:] - corners[:, :1]).transpose(0, 2, 1))

@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,11 @@ from tractwise.anatomy.vowels import Names, Token, find_tokens
 from tractwise.corpus.output import check_output, write_table
 from tractwise.corpus.read import read_corpus
 from tractwise.corpus.records import Corpus, Problem
+from tractwise.corpus.text import listing
 from tractwise.errors import TractwiseError
+
+if TYPE_CHECKING:
+    from tractwise.jobs.labelling import LexiconSource, ModelSource
 
 log = logging.getLogger("tractwise")
 
@@ -31,8 +35,8 @@ def measure(
     source: str | Path | Corpus,
     output: str | Path | None = None,
     *,
-    model: Any = None,
-    lexicon: str | Path | None = None,
+    model: "ModelSource" = None,
+    lexicon: "LexiconSource" = None,
     vowels: Names = None,
     tracks: bool = False,
 ) -> pd.DataFrame:
@@ -52,6 +56,8 @@ def measure(
     table, _, problems = measure_labelled(corpus, vowels=vowels, tracks=tracks)
     for problem in problems:
         log.warning("%s: %s", problem.recording, problem.detail)
+    if wordless := corpus.by_speaker().keys() - set(table.speaker):
+        log.warning("No label of %s counts as a vowel. --vowels names those that do.", listing(sorted(wordless)))
     if table.f1.isna().all():
         raise TractwiseError(f"No vowel could be measured: {table.flag.mode()[0]}. Check the audio and its boundaries.")
     if output is not None:

@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -14,6 +14,9 @@ from tractwise.corpus.records import Corpus
 from tractwise.corpus.tables import read_table
 from tractwise.corpus.text import listing
 from tractwise.errors import TractwiseError
+
+if TYPE_CHECKING:
+    from tractwise.jobs.labelling import LexiconSource, ModelSource
 
 METHODS = {
     "all-vowels": (lengths.from_all_vowels, "a vowel with formants"),
@@ -28,8 +31,8 @@ def tract(
     source: str | Path | Corpus | pd.DataFrame,
     output: str | Path | None = None,
     *,
-    model: Any = None,
-    lexicon: str | Path | None = None,
+    model: "ModelSource" = None,
+    lexicon: "LexiconSource" = None,
     vowels: Names = None,
     method: str = "all-vowels",
 ) -> pd.DataFrame:
