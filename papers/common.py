@@ -146,7 +146,9 @@ def jackknife(statistic: Callable[..., float], *columns: Any) -> tuple[float, fl
 
 
 def is_timit(corpus: tw.Corpus) -> bool:
-    return all(re.fullmatch(r"s[aix]\d+", sentence(u.recording)) and u.phones for u in corpus.utterances)
+    """Whether all sentences have TIMIT's names, and boundaries that no model of ours placed."""
+    given = all(u.phones and u.phones[0].confidence is None for u in corpus.utterances)
+    return given and all(re.fullmatch(r"s[aix]\d+", sentence(u.recording)) for u in corpus.utterances)
 
 
 def sentence(recording: str) -> str:

@@ -22,10 +22,9 @@ DEFAULT_LENGTHS = "tract by default lengths"
 
 
 def experiments(train: tw.Corpus, test: tw.Corpus, lexicon: Path | None, results: Results, phrases: int) -> None:
-    groups = speaker_groups(train, test)
-    selection, test = held_out(test, phrases)
     default = tw.train(train, lexicon=lexicon)
-    train, selection, test = (tw.with_phones(c, model=default, lexicon=lexicon) for c in (train, selection, test))
+    train, test = (tw.with_phones(corpus, model=default, lexicon=lexicon) for corpus in (train, test))
+    groups, (selection, test) = speaker_groups(train, test), held_out(test, phrases)
     vowels = tw.measure(train)
     lengths = {"two vowels": tw.tract(vowels, method="two-vowels").dropna(subset="vtl_cm"), "default": tw.tract(vowels)}
     if len(lengths["two vowels"]) < 3:
@@ -164,7 +163,7 @@ def recognition(
     phones, one_model = errors.pop("phones"), errors["", "no clusters"]
     for (n, method), own in errors.items():
         results.add(f"accuracy, {name}", n, method, tw.bootstrap(phones - own, speakers, counts=phones), 100)
-        if method != "no clusters" and one_model.any():
+        if method != "no clusters" and np.count_nonzero(one_model) >= min(len(speakers), 8):
             results.add(
                 f"error reduction, {name}", n, method, tw.bootstrap(one_model, speakers, own, counts=one_model), 100
             )

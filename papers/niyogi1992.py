@@ -1,5 +1,6 @@
 """Rerun the experiments of Niyogi (1992), "Modelling speaker variability and imposing speaker constraints"."""
 
+import sys
 import time
 import warnings
 from dataclasses import dataclass
@@ -140,6 +141,7 @@ def with_boundaries(train: tw.Corpus, test: tw.Corpus, lexicon: Path | None) -> 
     foreign = {problem.recording for problem in labelled[0].problems if problem.problem == "unknown phone"}
     if len(foreign) < len(train.utterances) / 10:
         return labelled
+    print("The bundled model lacks these phones, so one is trained on the training speakers.", file=sys.stderr)
     model = tw.train(train, lexicon=lexicon)
     return [tw.with_phones(corpus, model=model, lexicon=lexicon) for corpus in (train, test)]
 

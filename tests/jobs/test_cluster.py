@@ -4,6 +4,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile
 
 import tractwise
 from tractwise.cli.main import app
@@ -113,3 +114,11 @@ def test_a_voice_is_clustered_with_its_untranscribed_copy(examples, tmp_path, by
     (tmp_path / "child" / "broken.wav").write_bytes(b"RIFF")
     found = tractwise.cluster(tmp_path, by=by, clusters=2)
     assert groups(found) == {frozenset({"child", "child-2"}), frozenset({"tall-man", "tall-man-2"})}
+
+
+def test_acoustic_clusters_follow_the_voice_and_not_the_amount_of_speech(examples, tmp_path):
+    for voice in "child", "man", "woman":
+        shutil.copytree(examples / voice, tmp_path / voice)
+    samples = [soundfile.read(path)[0] for path in sorted((examples / "child").glob("*.flac"))]
+    soundfile.write(tmp_path / "interview.wav", np.resize(np.concatenate(samples), 70 * 16000), 16000)
+    assert frozenset({"child", "interview"}) in groups(tractwise.cluster(tmp_path, by="acoustic", clusters=3))

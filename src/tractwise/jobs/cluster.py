@@ -20,6 +20,7 @@ from tractwise.speakers.statistics import Statistics
 
 LENGTHS = {"tract": ["oral_cm", "pharyngeal_cm"], "vtl": ["vtl_cm"]}
 _FORMANTS = ["f1", "f2", "f3"]
+_AMOUNT = 4  # observations of the average unit, against one of the pooled model
 
 log = logging.getLogger("tractwise")
 
@@ -115,20 +116,29 @@ def _vowel_models(source: Any) -> tuple[list[str], np.ndarray, Gaussians]:
     token, formant = np.nonzero((hz > 0) & np.isfinite(hz) & (table["vowel"] != "").to_numpy()[:, None])
     if not len(token):
         raise TractwiseError("No row of the table has a vowel and a formant.")
-    rows, speaker = np.unique(speaker[token], return_inverse=True)
     units, unit = np.unique(len(_FORMANTS) * pd.factorize(table["vowel"])[0][token] + formant, return_inverse=True)
-    cell = np.arange(len(rows) * len(units)).reshape(len(rows), -1)
-    own = Statistics.of(np.log(hz[token, formant])[:, None], cell[speaker, unit], cell.size)[cell]
-    return list(names), rows, controlled(own, own.total())
+    cell = np.arange(len(names) * len(units)).reshape(len(names), -1)
+    own = Statistics.of(np.log(hz[token, formant])[:, None], cell[speaker[token], unit], cell.size)[cell]
+    return list(names), *_voices(own)
 
 
 def _hmnets(source: Any, model: Any, lexicon: str | Path | None) -> tuple[list[str], np.ndarray, Gaussians]:
     """Likewise for a corpus. A speaker visits few of a large model's states, so they are tied across contexts."""
+    from tractwise.hmm.hmnet import SPEECH
     from tractwise.hmm.storage import load
     from tractwise.jobs.cluster_models import state_statistics
 
     corpus, loaded = read_corpus(source), load(model, lexicon=lexicon)
     own = state_statistics(loaded, corpus, by_words=lexicon is not None, tied=True)
-    rows = np.flatnonzero(own.count.any(1))
-    own = own if len(rows) == len(own.count) else own[rows]
-    return list(corpus.by_speaker()), rows, controlled(own, own.total(), prior=0.2 / loaded.features.step)
+    return list(corpus.by_speaker()), *_voices(own[:, SPEECH:])
+
+
+def _voices(own: Statistics) -> tuple[np.ndarray, Gaussians]:
+    """Scale all speakers to one amount of speech, in place, or those who said little would resemble each other."""
+    amount = own.count.mean(1)
+    if not len(rows := np.flatnonzero(amount)):
+        raise TractwiseError("No speech was found. Check the audio.")
+    for part in own.count, own.sum, own.square:
+        part.T[...] *= _AMOUNT / np.maximum(amount, 1e-10)
+    voices = controlled(own, own.total())
+    return rows, voices if len(rows) == len(amount) else voices[rows]
