@@ -101,6 +101,8 @@ def test_an_interview_has_a_tier_for_each_speaker(make, annotation):
     ("text", "expected"),
     [
         ("0,5\t2,0\thello there\n4\t5\tfine\n", [turn[1:] for turn in TURNS[:2]]),  # Audacity
+        ('"0.5","2","hello, there",\n"4","5","fine",\n', [(0.5, 2, ("hello,", "there")), (4, 5, ("fine",))]),
+        ("1, 2, go\n", [(0, None, ("1,", "2,", "go"))]),
         ("0 5000000 sil\n5000000 20000000 hello\n", [(0.5, 2, ("hello",))]),  # HTK
         ("0 80000 She had.\n", [(0, None, ("She", "had."))]),  # TIMIT
         ("0 1984 was it\n", [(0, None, ("0", "1984", "was", "it"))]),

@@ -13,6 +13,7 @@ DIALECTS = {
     "mfa": "the\t0.99\t0.1\t1.0\t1\tD @\nthe\t0.5\t0\t1.1\t0.9\tD i\ncafé\t1\t0\t1\t1\tk a f e\nty\t1\t0.2\t1\t1\tt 1",
     "some probabilities": "the\t0.99\t0.1\t1.0\t1.0\tD @\nthe\tD i\ncafé\tk a f e\nty\tt 1",
     "htk": "the [the] D @\nthe [the] D i\ncafé [] k a f e\nty t 1",
+    "quoted": '"word"\t"phones"\n"the"\t"D @"\n"the"\t"D i"\n"café"\t"k a f e"\n"ty"\t"t 1"',
     "csv": 'the,D @\nthe,"D i"\ncafé,k a f e\nty,t 1',
     "windows csv": "the;D @\nthe;D i\ncafé;k a f e\nty;t 1".encode("cp1252"),
 }
@@ -25,6 +26,11 @@ def test_dialects(make, name):
 
 def test_before_a_tab_a_word_may_hold_spaces(make):
     assert read_lexicon(make({"l": "new york\tn u j O k"}) / "l").entries == {"new york": [("n", "u", "j", "O", "k")]}
+
+
+def test_sampa_stress_marks_are_not_quotes(make):
+    entries = read_lexicon(make({"l": 'ah\t"a:\naha\t"a "h a'}) / "l").entries
+    assert entries == {"ah": [('"a:',)], "aha": [('"a', '"h', "a")]}
 
 
 def test_a_word_without_phones_is_named_by_its_line(make, caplog):

@@ -41,7 +41,7 @@ def write_result(text: str, path: str | Path, *, is_input: bool = False) -> Path
     An earlier result is replaced. Any other file there, or a result that was edited since, is somebody's work: it
     stays, and ours goes beside it as `NAME.new.EXT`.
     """
-    path, data = Path(path), text.encode(errors="replace")
+    path, data = Path(path), as_utf8(text)
     if path.is_file() and not is_input and path.read_bytes() == data:
         return path
     if is_input or path.exists() and not is_result(path):
@@ -53,6 +53,11 @@ def write_result(text: str, path: str | Path, *, is_input: bool = False) -> Path
         with (path.parent / LEDGER).open("ab") as ledger:
             ledger.write(_digest(data))
     return path
+
+
+def as_utf8(text: str) -> bytes:
+    """Valid UTF-8, even of file names that the locale could not decode."""
+    return text.encode(errors="surrogateescape").decode(errors="replace").encode()
 
 
 def is_result(path: Path) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tractwise.corpus.audio import AUDIO_SUFFIXES, duration
-from tractwise.corpus.files import atomic, is_result, write_result
+from tractwise.corpus.files import as_utf8, atomic, is_result, write_result
 from tractwise.corpus.folder import ANNOTATION_SUFFIXES, has_audio_beside
 from tractwise.corpus.kaldi import KALDI_FILES, format_line
 from tractwise.corpus.records import SILENCE, Corpus, Interval, Problem, Utterance
@@ -59,7 +59,7 @@ def write_table(table: Any, path: str | Path, *, keep: bool = False) -> Path:
     if keep:
         return write_result(text, path)
     with atomic(path) as temporary:
-        temporary.write_bytes(text.encode(errors="replace"))
+        temporary.write_bytes(as_utf8(text))
     return Path(path)
 
 

@@ -1,5 +1,6 @@
 """Text files, and the words in them."""
 
+import csv
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -34,6 +35,13 @@ def _decode(data: bytes) -> str:
 def read_lines(path: str | Path) -> Iterator[tuple[int, str]]:
     """The lines that hold something, trimmed, with their numbers."""
     return ((number, text) for number, line in enumerate(read_text(path).split("\n"), 1) if (text := line.strip()))
+
+
+def split_cells(line: str, delimiter: str) -> list[str]:
+    """A spreadsheet row's cells, without their quotes. A lone `"` is SAMPA's, and stays."""
+    quoted = line.count('"') % 2 == 0 and re.search(rf'"({delimiter}|$)', line) and len(line) < 2**16
+    cells = next(csv.reader([line], delimiter=delimiter)) if quoted else line.split(delimiter)
+    return [cell.strip() for cell in cells]
 
 
 def nfc(text: str) -> str:

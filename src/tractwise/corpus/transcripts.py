@@ -7,7 +7,7 @@ from pathlib import Path
 from tractwise.corpus.audio import read_header
 from tractwise.corpus.options import Options
 from tractwise.corpus.records import Interval
-from tractwise.corpus.text import read_lines, read_text, split_words
+from tractwise.corpus.text import read_lines, read_text, split_cells, split_words
 from tractwise.corpus.textgrid import Tier
 from tractwise.errors import TractwiseError
 
@@ -23,8 +23,10 @@ def read_transcript(path: Path, audio: Path) -> tuple[tuple[str, ...], list[Tier
         if abs(int(timit[1]) / header.rate - header.duration) < 0.5:
             return split_words(timit[2]), []
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    rows = [_htk_row(line) or _timed_row(line) for _, line in lines]
-    if 2 * rows.count(None) > len(rows) or not rows:
+    delimiter = "\t" if "\t" in text else ";" if text.count(";") >= 2 * len(lines) else ","
+    rows = [_htk_row(line) or _timed_row(split_cells(line, delimiter)) for _, line in lines]
+    counting = delimiter != "\t" and not re.search(r"\d[.:]\d|;\d+,\d|\d{5}", text)  # as in "1, 2, go"
+    if 2 * rows.count(None) > len(rows) or counting or not rows:
         return split_words(text), []
     tiers: dict[str, list[Interval]] = {}
     for (number, line), row in zip(lines, rows, strict=True):
@@ -52,9 +54,11 @@ def _htk_row(line: str) -> tuple[str, Interval] | None:
     return match and ("", Interval(int(match[1]) / 1e7, int(match[2]) / 1e7, match[3]))
 
 
-def _timed_row(line: str) -> tuple[str, Interval] | None:
-    """Between tabs: any names, the start, the end, perhaps the duration, and the text. ELAN gives each time twice."""
-    *names, label = (field.strip() for field in line.split("\t"))
+def _timed_row(cells: list[str]) -> tuple[str, Interval] | None:
+    """Any names, the start, the end, perhaps the duration, and the text. ELAN gives each time twice."""
+    *names, label = cells
+    while not label and names and not _TIME.fullmatch(names[-1]):  # empty columns at the end
+        label = names.pop()
     fields: list[str] = []
     while names and _TIME.fullmatch(names[-1]):
         fields.insert(0, names.pop())
