@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import logging
 import os
 import sys
 from collections.abc import Callable
@@ -53,6 +54,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every console can show IPA
+    logging.getLogger("distributed.client").addFilter(lambda record: not record.exc_info)  # we say what failed
     try:
         app(prog_name="tractwise")
     except TractwiseError as error:
