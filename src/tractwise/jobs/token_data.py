@@ -96,6 +96,7 @@ class Task:
         return [self._tokens(table, x, label) for table, x in values]
 
     def _corpora(self, sources: list[Any]) -> list[Tokens]:
+        from tractwise.jobs.labelling import with_phones
         from tractwise.tokens.vectors import FACTS, WARPS, feature_columns, token_table
 
         if self.features or self.label not in (None, "phone"):
@@ -107,14 +108,7 @@ class Task:
         tokens = []
         for corpus in [read_corpus(source) for source in sources]:
             problems: list[Problem] = []
-            if not all(utterance.phones for utterance in corpus.utterances):
-                from tractwise.jobs.labelling import with_phones
-
-                labelled = with_phones(corpus, model=self.model, lexicon=self.lexicon)
-                corpus, problems = (
-                    labelled,
-                    [problem for problem in labelled.problems if problem not in corpus.problems],
-                )
+            corpus = with_phones(corpus, model=self.model, lexicon=self.lexicon)
             phones = names(self.phones) or None
             if phones == ["vowels"]:
                 phones = list(

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from tractwise.errors import TractwiseError
 from tractwise.speakers.clustering import complete_linkage, kmeans
+from tractwise.speakers.statistics import Statistics
 from tractwise.tokens.columns import Columns, Tokens, column, members
 from tractwise.tokens.continuous import Continuous, Inference
 from tractwise.tokens.groups import GroupGaussians
@@ -23,6 +24,7 @@ from tractwise.tokens.scorers import Calibrated, GroupClassifiers
 METHODS = ("space", "pooled", *PARADIGMS)
 _CLUSTERINGS: dict[str, Any] = {"kmeans": kmeans, "linkage": complete_linkage}
 _SCORES = 2_000_000  # about as many are held at once
+_LIMIT = 1000  # on classes, and on features
 
 
 class Posterior(NamedTuple):
@@ -106,6 +108,11 @@ class SpeakerClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, auto_w
         context = [self.context] if isinstance(self.context, str) else self.context
         skip = [self.groups] if isinstance(self.groups, str) else []
         self.columns_ = Columns.of(frame, speaker, context, skip, warp=_continuous(self))
+        if max(len(self.classes_), len(self.columns_.features)) > _LIMIT:
+            raise TractwiseError(
+                f"there are {len(self.classes_)} classes and {len(self.columns_.features)} features, but the limit "
+                f"for each is {_LIMIT}; check which column is the label"
+            )
         tokens, names = self.columns_.read(frame)
         self.preparation_, tokens = Preparation.fit(
             tokens, label, self.columns_.features, self.projection, self.dimensions, fill=self.scorer is not None
@@ -138,16 +145,13 @@ class SpeakerClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, auto_w
         best = self.predict_proba(X, known).argmax(1)
         return self.classes_[best]
 
-    @available_if(_continuous)
     def transform(self, X: Any) -> np.ndarray:
         """The features as the average training speaker would have said them. No labels are used."""
         tokens, _ = self._read(X)
-        return self.preparation_.undo(self.space_.normalised(tokens, self._infer(tokens, None, locate=True)))
-
-    @available_if(_continuous)
-    def fit_transform(self, X: Any, y: Any) -> np.ndarray:
-        """`fit`, then `transform`."""
-        return self.fit(X, y).transform(X)
+        if _continuous(self):
+            return self.preparation_.undo(self.space_.normalised(tokens, self._infer(tokens, None, locate=True)))
+        group = self.group_probabilities(X).to_numpy().argmax(1)
+        return self.preparation_.undo(tokens.x - self.shifts_[group[tokens.speaker]])
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of `transform`'s columns."""
@@ -288,6 +292,9 @@ class SpeakerClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, auto_w
         number, self.group_names_ = pd.factorize(groups, sort=True)
         self.groups_, self.prior_ = pd.Series(groups, index=names), np.bincount(number) / len(number)
         group, shrinkage = number[tokens.speaker], 1.0 if self.shrinkage is None else self.shrinkage
+        cell = np.arange(len(self.prior_) * len(self.classes_)).reshape(len(self.prior_), -1)
+        cells = Statistics.of(tokens.x, group * len(self.classes_) + label, cell.size)[cell]
+        self.shifts_ = (cells.sum.sum(1) - cells.count @ cells.total().mean) / cells.count.sum(1, keepdims=True)
         self.model_: GroupGaussians | GroupClassifiers = (
             GroupGaussians.fit(tokens.x, label, group, len(names), shrinkage, self.covariance == "full")
             if self.scorer is None

@@ -17,6 +17,7 @@ from tractwise.tokens.normaliser import Normaliser
 from tractwise.tokens.sampling import Sampler
 from tractwise.tokens.tuning import fit_sampler
 
+_DOUBT = 3.0  # expected errors, beyond which labellings outnumber the beam, and sampling does better
 _BATCH = 16  # speakers in one task
 _BLOCK = 10_000  # tokens sampled at once; a speaker with more is split, which costs nothing by then
 
@@ -96,17 +97,18 @@ class Continuous:
         results = []
         for x, log_prior, context in pieces:
             shift, places = self.context.shift(context), _places(word_list, len(x))
-            kinds = self.kinds if is_few(len(x), *self.sampler.space.mean.shape) else None
-            if locate or not kinds:
+            p = None
+            if self.kinds and is_few(len(x), *self.sampler.space.mean.shape):
+                p = sum_over_labellings(self.kinds, self.sampler.sharpness, x, log_prior, shift, places)
+                p = p if (1 - p.max(1)).sum() < _DOUBT else None
+            if p is None or locate:
                 draws = self.sampler.draw(x, log_prior, shift=shift, places=places)
-                p = draws.probabilities
-            if kinds:
-                p = sum_over_labellings(kinds, self.sampler.sharpness, x, log_prior, shift, places)
+                p = draws.probabilities if p is None else p
             results.append((p, *(self.sampler.speaker(draws) if locate else (0, 0))))
         return results
 
     def normalised(self, tokens: Tokens, inference: Inference) -> np.ndarray:
-        """The warped features, less the shift that the speaker gives the average class."""
+        """The normaliser's features, less the shift that the speaker gives the average class."""
         shared = np.tensordot(np.exp(self.log_prior), self.sampler.space.loading, 1)
         return inference.x - (inference.mean @ shared.T)[tokens.speaker]
 

@@ -94,6 +94,7 @@ def _search(
             odds *= max(free, 0.0) + SLACK * places[c] + 1e-30
         return rest[old, b] + log_prior[j, c] + np.log(odds) - sharpness * np.log(volume)
 
+    np.random.seed(0)  # noqa: NPY002 (numba's own generator, one per thread)
     beam, heard, new = 1, 0, 0
     for j in order:
         old, new, have = new, 1 - new, 0
@@ -110,13 +111,17 @@ def _search(
             for k in range(kinds):
                 total += np.exp(fit[k] - top)
             scores[child] += sharpness * (top + np.log(total))
+        # Priority sampling: a labelling below the bar survives by chance, and then stands for those that did not.
         live = scores[: beam * classes * 2]
-        kept = np.flatnonzero(live > live.max() - _WIDTH)
-        kept = kept[np.argsort(-live[kept])][:_BEAM]
+        priority, bar = live - np.log(np.random.random(len(live))), live.max() - _WIDTH  # noqa: NPY002
+        kept = np.flatnonzero(priority > bar)
+        if len(kept) > _BEAM:
+            kept = kept[np.argsort(-priority[kept])]
+            kept, bar = kept[:_BEAM], priority[kept[_BEAM]]
         beam = len(kept)
         for n, child in enumerate(kept):
             b, c = child // (2 * classes), child // 2 % classes
-            rest[new, n] = extend(old, child, j, have)
+            rest[new, n] = extend(old, child, j, have) + max(bar - scores[child], 0.0)
             for i in range(tokens):
                 labels[new, n, i] = c if i == j else labels[old, b, i]
             if j == order[-1]:
@@ -132,7 +137,7 @@ def _search(
                 _add(mean[old, b, k], 1.0, away[k], gain, have, mean[new, n, k])
             for i in range(size):
                 _add(covariance[old, b, i], -1.0, gain[:, i], gain, have, covariance[new, n, i])
-    return labels[new, :beam], scores[kept]
+    return labels[new, :beam], np.maximum(scores[kept], bar)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, inline="always")

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from tractwise.speakers.clustering import kmeans
+from tractwise.speakers.space import SpeakerSpace
 from tractwise.speakers.statistics import Statistics
 from tractwise.tokens.columns import Tokens
 from tractwise.tokens.sampling import Sampler
@@ -53,7 +54,13 @@ class Kinds:
             covariance = _smoothed(scatter, space.mean, len(kind))
             irregularity = (average @ distance) / (average @ heard) * heard.sum() / distance.sum()
             scale = (size * irregularity + 3) / (size + 3)
-        return cls(mean, covariance * (1 + len(size) / len(kind)), noise, scale, np.log(size))
+        unmet = np.tile(unmet_shifts(space, speakers), (classes, classes))
+        return cls(mean, covariance * (1 + len(size) / len(kind)) + unmet, noise, scale, np.log(size))
+
+
+def unmet_shifts(space: SpeakerSpace, speakers: int) -> np.ndarray:
+    """The covariance [dim, dim] of shifts to allow for, as a few training speakers cannot show all that there are."""
+    return 3 / (speakers + 1) * space.variance.mean(0)
 
 
 def _blocks(blocks: np.ndarray) -> np.ndarray:

@@ -67,7 +67,7 @@ class Normaliser:
         x, warps, back = np.empty_like(tokens.x), [], np.linalg.inv(self.whitener)
         for rows in members(tokens.speaker):
             prior = self.log_prior if log_prior is None else log_prior[rows]
-            warp, shift, u, expected = self._locate(tokens.versions[:, rows], prior, 4)
+            warp, shift, u, expected = self._locate(tokens.versions[:, rows], prior, 3)
             x[rows] = tokens.versions[warp, rows]
             if self.linear:
                 x[rows] -= (shift + self._bend(u, expected)) @ back
@@ -80,15 +80,18 @@ class Normaliser:
         """One speaker's warp and b; their whitened tokens without b; and the m_c of each token's likeliest class."""
         whitened, dim = np.nan_to_num(versions).astype("f4") @ self.whitener, len(self.shifts)
         gain = np.linalg.solve(np.eye(dim) + versions.shape[1] * self.shifts, self.shifts).astype("f4")
-        u = whitened[0] - whitened[0].sum(0) @ gain / 2
-        for _ in range(turns):
-            expected = self.mean[(u @ self.mean.T - (self.mean**2).sum(1) / 2 + log_prior).argmax(1)]
-            rest = whitened - expected
-            total = rest.sum(1)
-            warp = int((np.einsum("wtd,wtd->w", rest, rest) - (total @ gain * total).sum(1)).argmin())
-            shift = total[warp] @ gain
-            u = whitened[warp] - shift
-        return warp, shift, u, expected
+        shift, constant = whitened.sum(1) @ gain / 2, (log_prior - (self.mean**2).sum(1) / 2).astype("f4")
+        for _ in range(turns):  # under every warp, as one class warped may pass for another
+            scores = (whitened - shift[:, None]) @ self.mean.T + constant
+            expected = self.mean[scores.argmax(2)]
+            total = whitened.sum(1) - expected.sum(1)
+            shift = total @ gain
+        rest, prior = (
+            whitened - expected,
+            np.take_along_axis(np.broadcast_to(log_prior, scores.shape), scores.argmax(2)[..., None], 2),
+        )
+        warp = int((np.einsum("wtd,wtd->w", rest, rest) - (total * shift).sum(1) - 2 * prior.sum((1, 2))).argmin())
+        return warp, shift[warp], whitened[warp] - shift[warp], expected[warp]
 
     def _bend(self, u: np.ndarray, expected: np.ndarray) -> np.ndarray:
         """A u for each token. A comes from a ridge regression for each output, the weaker the more personal that is."""

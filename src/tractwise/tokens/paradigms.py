@@ -8,7 +8,7 @@ with one group.
 
 import heapq
 import itertools
-import warnings
+import logging
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from tractwise.tokens.calibration import softmax
 from tractwise.tokens.columns import members
 
 EXPANSIONS = 20_000  # Paradigm 2's limit for one speaker
+
+log = logging.getLogger("tractwise")
 
 
 def p1(scores: np.ndarray, prior: np.ndarray, speaker: np.ndarray | None = None) -> np.ndarray:
@@ -89,7 +91,7 @@ def best_labelling(scores: np.ndarray, prior: np.ndarray, expansions: int = EXPA
         bounds = np.logaddexp.reduce(children, 1)
         for c in np.flatnonzero(bounds > floor):
             heapq.heappush(queue, (-bounds[c], -next(tick), children[c], (*path, c)))
-    warnings.warn(f"Paradigm 2 stopped after {expansions} expansions; a labelling may not be the best", stacklevel=2)
+    log.warning("Paradigm 2 stopped after %d expansions: one speaker's labelling may not be the best.", expansions)
     return _climb(loss, root, labels)
 
 

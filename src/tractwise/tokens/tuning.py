@@ -11,6 +11,7 @@ from tractwise.speakers.space import SpeakerSpace, smooth_variances
 from tractwise.speakers.statistics import Statistics
 from tractwise.tokens.calibration import ENOUGH, best_scale, held_out, losses
 from tractwise.tokens.columns import Tokens, members
+from tractwise.tokens.kinds import unmet_shifts
 from tractwise.tokens.sampling import FREEDOM, Sampler
 
 _HABIT = 0.5  # where no speaker repeats a class: about what repeated word lists show
@@ -30,7 +31,7 @@ def fit_sampler(
 ) -> tuple[Sampler, float]:
     """The sampler, and the power that calibrates its probabilities. Settings given as None are chosen."""
     classes, speakers, dim = label.max() + 1, tokens.speaker.max() + 1, tokens.x.shape[1]
-    largest = min(speakers // 3, classes * dim, 30)
+    largest = min(max(speakers // 3, 10), speakers - 1, classes * dim, 30)
     settings = Settings(largest if directions is None else directions, smoothing or 0.0)
     weight, habit = np.ones(len(tokens)), _HABIT if speakers > 1 else 0.0
     for _ in range(2):
@@ -49,6 +50,9 @@ def fit_sampler(
         if settings.smoothing:
             variance = smooth_variances((space.variance.T * count).T, count, settings.smoothing * count.mean())
             space = replace(space, variance=variance)
+        if directions is None and speakers < 30 and dim <= 12:
+            shifts = np.broadcast_to(np.linalg.cholesky(unmet_shifts(space, speakers)), space.variance.shape)
+            space = replace(space, loading=np.dstack([space.loading, shifts]))
         return Sampler(space, habit, settings.sharpness, settings.worth)
 
     trials = [(part, rows) for part, mask in enumerate(masks[:-1]) for rows in _some_speakers(tokens, mask)]
@@ -76,6 +80,8 @@ def fit_sampler(
         settings = best([settings._replace(smoothing=amount) for amount in (0.3, 1.2, 5.0)])
     if judged(settings)[1] < 0.8:
         settings = settings._replace(sharpness=judged(settings)[1])
+    if settings.sharpness < 1 and judged(settings)[1] > 1.25:  # vague labels also blur the speaker, so that overshot
+        settings = settings._replace(sharpness=min(settings.sharpness * judged(settings)[1], 1.0))
     if directions is None:
         settings = best([settings._replace(directions=-(-largest // part)) for part in (3, 10)])
     if speakers > 1 and max(len(rows) for _, rows in trials) > 2 * classes:
