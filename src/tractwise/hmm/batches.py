@@ -91,5 +91,10 @@ def analysed(front_end: str, batch: Batch) -> tuple[Batch, list[Problem]]:
 
 
 def too_short(utterance: Utterance) -> TractwiseError:
-    detail = f"{utterance.id} is too short for its phones, which need 30 ms each. Check its transcript and times."
-    return TractwiseError(detail, "too short")
+    detail = f"{place_of(utterance)} is too short for its phones, which need 30 ms each."
+    return TractwiseError(f"{detail} Check its transcript and times.", "too short")
+
+
+def place_of(u: Utterance) -> str:
+    """Where to find an utterance, for a message."""
+    return f"{u.path}" if u.end is None else f"{u.path} from {u.start:.2f} to {u.end:.2f} s"

@@ -14,14 +14,17 @@ from tractwise.hmm.network import spectrum_sums
 from tractwise.hmm.search import Posteriors, forward_backward, viterbi
 from tractwise.hmm.speaker import Evidence, Speaker
 from tractwise.hmm.warps import warped
+from tractwise.speakers.space import SpeakerSpace
 
 if TYPE_CHECKING:
     from tractwise.hmm.model import Model
 
 SCALE = 1.56  # the weight of a whole phone's Gaussian log likelihoods, however many frames it lasts
 PHONE_PENALTY, WORD_PENALTY, DURATION_WEIGHT = 0.3, 1.0, 0.3
-FREE_BEAM, FORCED_BEAM, ROUGH_BEAM = 8.0, 25.0, 5.0
+FREE_BEAM, FORCED_BEAM = 8.0, 25.0
+ROUGH_BEAM = 0.6  # the share of the beam that the first pass uses
 _PLACEHOLDER_COST = 0.7  # per frame: it scores this far below the best state of any phone
+_PAUSE_BONUS = 0.08  # per frame: without it, phones take over more of the pauses beside them at each training stage
 _PACE_PRIOR = 10.0  # phones
 
 
@@ -73,26 +76,40 @@ def decode(model: "Model", sounds: Sequence[Sound], tasks: Sequence[Task], speak
     """Update `speaker` from all the sounds, then yield each one's best path. With no speaker, nothing adapts."""
     if speaker:
         hear(model, sounds, speaker)
-    xs = [model.features(cepstra(model, sound, speaker)) for sound in sounds]
-    if speaker and model.space:
-        _adapt(model, xs, tasks, speaker)
-    mixtures = model.clusters.choose(model, xs, tasks, speaker) if speaker and model.clusters else model.mixtures
-    mixtures, speaker = _as_spoken(model, mixtures, speaker), speaker or Speaker()
-    for sound, x, task in zip(sounds, xs, tasks, strict=True):
-        if model.network:
-            scores = model.network.scores(sound.analysis, speaker.warp, speaker.spectrum, sound.samples)
-            graph, scores = task.graph, _scaled(scores, model.network.scale, task)
-        else:
-            graph, scores = scored(mixtures, speaker.transformed(x), task, SCALE / pace(model, speaker))
+    if model.network:
+        known = speaker or Speaker()
+        for sound, task in zip(sounds, tasks, strict=True):
+            scores = model.network.scores(sound.analysis, known.warp, known.spectrum, sound.samples)
+            scores = _scaled(scores, model.network.scale, task)
+            yield Path(*viterbi(task.graph, scores, task.beam), scores, task.graph.state)
+        return
+    xs, mixtures = [model.features(cepstra(model, sound, speaker)) for sound in sounds], model.mixtures
+    if speaker and model.space and model.sketch:
+        _adapt(model, model.space, model.sketch, xs, tasks, speaker)
+        mixtures, xs = mixtures.shifted(model.space.loading @ speaker.z), list(map(speaker.transformed, xs))
+    if speaker and model.clusters:
+        mixtures = model.clusters.choose(model, xs, tasks, speaker)
+    for x, task in zip(xs, tasks, strict=True):
+        graph, scores = scored(mixtures, x, task, SCALE / pace(model, speaker or Speaker()))
         yield Path(*viterbi(graph, scores, task.beam), scores, graph.state)
 
 
 def scored(mixtures: Mixtures, x: np.ndarray, task: Task, scale: float) -> tuple[Graph, np.ndarray]:
     """Scaled scores of the states that the task needs, and its graph with `state` as their columns."""
-    if task.free or PLACEHOLDER in task.grammar.phone:
-        return task.graph, _scaled(mixtures.scores(x), scale, task)
-    states, column = np.unique(task.graph.state, return_inverse=True)
-    return task.graph._replace(state=column), mixtures.scores(x, states) * np.float32(scale)
+    graph = task.graph
+    if task.free and len(mixtures) > 2 * len(mixtures.first):
+        # Spliced frames change slowly: scoring every other one costs recognition no accuracy.
+        even = mixtures.scores(x[::2])
+        scores = np.repeat(even, 2, 0)[: len(x)]
+        scores[1 : 2 * len(even) - 1 : 2] = (even[:-1] + even[1:]) / 2
+    elif task.free or PLACEHOLDER in task.grammar.phone:
+        scores = mixtures.scores(x)
+    else:
+        states, column = np.unique(graph.state, return_inverse=True)
+        graph, scores = graph._replace(state=column), mixtures.scores(x, states)
+    scores = _scaled(scores, scale, task)
+    scores[:, :3] += _PAUSE_BONUS
+    return graph, scores
 
 
 def posteriors(mixtures: Mixtures, x: np.ndarray, task: Task, scale: float, beam: float) -> tuple[float, Posteriors]:
@@ -110,35 +127,19 @@ def pace(model: "Model", speaker: Speaker) -> float:
     return float((frames + _PACE_PRIOR * model.pace) / (phones + _PACE_PRIOR))
 
 
-def _adapt(model: "Model", xs: Sequence[np.ndarray], tasks: Sequence[Task], speaker: Speaker) -> None:
-    """Gather evidence from a pass with one Gaussian per state. Without a transcript, do so again once adapted."""
-    assert model.space
-    evidence, counted = speaker.evidence, speaker.pace
-    starts, x = np.cumsum([0, *map(len, xs)]), np.vstack(xs)
-    for again in range(PASSES if tasks[0].free else 1):
-        rough = _as_spoken(model, model.rough if not (again and FINE) else model.mixtures, speaker)
-        scale, parts = SCALE / pace(model, speaker) * ROUGH_SCALE, []
-        for start, own, task in zip(starts, xs, tasks, strict=False):
-            found = posteriors(rough, speaker.transformed(own), task, scale, ROUGH_BEAM if task.free else FORCED_BEAM)[
-                1
-            ]
-            parts.append(found._replace(frame=found.frame + start))
-        frame, state, weight, stays = map(np.concatenate, zip(*parts, strict=True))
-        speech = state >= SPEECH
-        speaker.pace = counted + (weight @ speech, (weight - stays) @ (speech & (model.net.begin[state] == 0)))
-        kept = weight > LEAST
-        shares = _as_spoken(model, model.mixtures, speaker).share(
-            speaker.transformed(x), frame[kept], state[kept], weight[kept]
-        )
-        speaker.infer(Evidence.of(model.mixtures, x, *shares).plus(evidence), model.mixtures, model.space)
-
-
-PASSES, FINE, LEAST, ROUGH_SCALE = 2, False, 0.1, 1.0
-
-
-def _as_spoken(model: "Model", mixtures: Mixtures, speaker: Speaker | None) -> Mixtures:
-    known = model.space and speaker and speaker.z is not None
-    return mixtures.shifted(speaker.offsets(model.space)) if known else mixtures  # type: ignore[union-attr,arg-type]
+def _adapt(
+    model: "Model", space: SpeakerSpace, sketch: Mixtures, xs: list[np.ndarray], tasks: Sequence[Task], speaker: Speaker
+) -> None:
+    """Gather evidence and the pace from a quick pass, as the speaker is known so far."""
+    if speaker.z is not None:
+        sketch = sketch.shifted(space.loading @ speaker.z)
+    scale, parts = SCALE / pace(model, speaker), []
+    for x, task in zip(xs, tasks, strict=True):
+        parts.append(posteriors(sketch, speaker.transformed(x), task, scale, ROUGH_BEAM * task.beam)[1])
+    frame, state, weight, stays = Posteriors.joined(parts, map(len, xs))
+    speech = state >= SPEECH
+    speaker.pace = speaker.pace + (weight @ speech, (weight - stays) @ (speech & (model.net.begin[state] == 0)))
+    speaker.infer(Evidence.of(np.vstack(xs), frame, state, weight, len(model.net)), space)
 
 
 def _scaled(scores: np.ndarray, scale: float, task: Task) -> np.ndarray:

@@ -44,12 +44,6 @@ class Mixtures:
         coefficients[:, 0] += np.log(self.weight)
         return coefficients
 
-    @cached_property
-    def moments(self) -> tuple[np.ndarray, np.ndarray]:
-        """Over all states alike: the mean variance, and the mean outer product of (μ, 1)."""
-        weight, means = self.weight / self.weight.sum(), np.column_stack([self.gaussians.mean, np.ones(len(self))])
-        return weight @ self.gaussians.variance, (means.T * weight) @ means
-
     def shifted(self, offsets: np.ndarray) -> "Mixtures":
         """With each state's means moved by its row of `offsets`."""
         gaussians = Gaussians(self.gaussians.mean + offsets[self.state], self.gaussians.variance)

@@ -42,6 +42,7 @@ class Model:
     lexicon: Lexicon = field(default_factory=Lexicon)
     warps: Warps | None = None
     space: SpeakerSpace | None = None
+    sketch: Mixtures | None = None  # smaller mixtures, for the pass that finds the speaker in the space
     network: Network | None = None  # scores the states in place of the mixtures
     clusters: ClusterModels | None = None
 

@@ -44,14 +44,8 @@ def stages(recipe: str, hours: float) -> list[Stage]:
         return [start, grow, settle]
     states, gaussians = round(min(330 * hours**0.4, 1500)), round(min(2200 * hours, 6600 * (hours / 3) ** 0.3, 16_000))
     split = partial(training.split_states, size=states, discriminants=True)
-    return [
-        start,
-        split,
-        partial(training.grow_mixtures, size=gaussians // 4, passes=6),
-        split,
-        partial(training.grow_mixtures, size=gaussians // 2, passes=8),
-        partial(training.grow_mixtures, size=gaussians, passes=8),
-    ]
+    fit = partial(training.fit_mixtures, size=gaussians)
+    return [start, split, fit, split, partial(fit, last=True)]
 
 
 def encoder_for(recipe: str, name: str, encoder: str | None) -> Encoder | None:

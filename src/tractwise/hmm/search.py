@@ -1,5 +1,7 @@
 """Viterbi and forward-backward over a graph, given log scores [frame, state] from any scorer."""
 
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numba
@@ -15,6 +17,13 @@ class Posteriors(NamedTuple):
     state: np.ndarray
     weight: np.ndarray
     stays: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: Sequence["Posteriors"], lengths: Iterable[int]) -> "Posteriors":
+        """The posteriors of utterances of these lengths, laid end to end."""
+        starts = accumulate(lengths, initial=0)
+        moved = (part._replace(frame=part.frame + start) for part, start in zip(parts, starts, strict=False))
+        return cls(*map(np.concatenate, zip(*moved, strict=True)))
 
 
 def viterbi(graph: Graph, scores: np.ndarray, beam: float) -> tuple[float, np.ndarray]:

@@ -9,42 +9,31 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tractwise.hmm.hmnet import SPEECH
-from tractwise.hmm.mixtures import Mixtures
 from tractwise.hmm.warps import Heard
 from tractwise.speakers.space import SpeakerSpace
 from tractwise.speakers.statistics import Statistics
 
 INDEPENDENCE = 0.15  # a frame counts as this much of an observation of z, as neighbouring frames are alike
-TRANSFORM_PRIOR = 600.0  # frames of the reference speaker that hold the transform near the identity
+TRUST = 0.7  # the share of W z that training takes out, as it knows the transcript and recognition does not
 PAUSE_WEIGHT = 0.05  # pauses say little about a speaker
+ENOUGH = 1400.0  # frames of speech at which the transform goes half way; with much fewer it stays the identity
 
 
 class Evidence(NamedTuple):
-    """Sums over frames, with ξ = (x, 1) and μ the mean of the frame's Gaussian. They add up across utterances."""
+    """Sums over frames of ξ = (x, 1). They add up across utterances."""
 
     sum: np.ndarray  # Σ ξ, [state, dim + 1]
-    residual: np.ndarray  # Σ (x - μ), [state, dim]
     square: np.ndarray  # Σ ξ ξᵀ
-    cross: np.ndarray  # Σ μ ξᵀ
 
     @classmethod
-    def of(cls, mixtures: Mixtures, x: np.ndarray, frame: np.ndarray, gaussian: np.ndarray, weight: np.ndarray) -> Self:
-        """The evidence of frames `x` under sparse posteriors of the Gaussians."""
-        state, states = mixtures.state[gaussian], len(mixtures.first) - 1
-        weight = weight * frame_weights(state)
-        xi = np.hstack([x, np.ones((len(x), 1), x.dtype)])
-        target = Statistics.weighted(mixtures.gaussians.mean, gaussian, frame, weight, len(x))
-        total = Statistics.weighted(xi, frame, state, weight, states).sum
-        expected = Statistics.weighted(mixtures.gaussians.mean, gaussian, state, weight, states).sum
-        square, cross = (xi.T * target.count.astype(x.dtype)) @ xi, target.sum.T.astype(x.dtype) @ xi
-        return cls(total, total[:, :-1] - expected, square.astype(float), cross.astype(float))
+    def of(cls, x: np.ndarray, frame: np.ndarray, state: np.ndarray, weight: np.ndarray, states: int) -> Self:
+        """The evidence of frames `x` under sparse posteriors of the states."""
+        xi, weight = np.hstack([x, np.ones((len(x), 1), x.dtype)]), weight * frame_weights(state)
+        square = (xi.T * np.bincount(frame, weight, len(x)).astype(x.dtype)) @ xi
+        return cls(Statistics.weighted(xi, frame, state, weight, states).sum, square.astype(float))
 
     def plus(self, other: "Evidence | None") -> "Evidence":
-        return self if other is None else Evidence(*(a + b for a, b in zip(self, other, strict=True)))
-
-    @property
-    def count(self) -> np.ndarray:
-        return self.sum[:, -1]
+        return self if other is None else Evidence(self.sum + other.sum, self.square + other.square)
 
 
 @dataclass
@@ -67,17 +56,14 @@ class Speaker:
     cluster: int | None = field(default=None, repr=False)  # in a model with clusters, chosen on `phrases`
     phrases: list = field(default_factory=list, repr=False)
 
-    def infer(self, evidence: Evidence, mixtures: Mixtures, space: SpeakerSpace) -> None:
-        """Take `evidence` as all there is, and set z and then the transform from it."""
-        self.evidence = evidence
-        self.z, self.covariance = space.posterior(INDEPENDENCE * evidence.count, INDEPENDENCE * evidence.residual)
-        moved = evidence._replace(cross=evidence.cross + self.offsets(space).T @ evidence.sum)
-        self.transform = best_transform(moved, mixtures, TRANSFORM_PRIOR).astype(np.float32)
-
-    def offsets(self, space: SpeakerSpace) -> np.ndarray:
-        """W_s z, [state, dim]."""
-        assert self.z is not None
-        return space.loading @ self.z.astype(space.loading.dtype)
+    def infer(self, evidence: Evidence, space: SpeakerSpace, trust: float = 1.0) -> None:
+        """Add the evidence, and set z and then the transform from all there is."""
+        self.evidence = evidence = evidence.plus(self.evidence)
+        observed = (INDEPENDENCE * evidence.sum).astype(np.float32)
+        z, self.covariance = space.posterior(observed[:, -1], observed[:, :-1])
+        self.z = (trust * z).astype(np.float32)
+        prior = ENOUGH**2 / (evidence.square[-1, -1] + 1)
+        self.transform = best_transform(evidence, space.means(self.z), space.variance.mean(0), prior).astype(np.float32)
 
     def transformed(self, x: np.ndarray) -> np.ndarray:
         """A x + b."""
@@ -89,15 +75,16 @@ def frame_weights(state: np.ndarray) -> np.ndarray:
     return np.where(state < SPEECH, PAUSE_WEIGHT, 1.0)
 
 
-def best_transform(evidence: Evidence, mixtures: Mixtures, prior: float) -> np.ndarray:
-    """(A, b) that maximises  n log|A| - ½ Σ |(A x + b - μ) / σ|²,  after adding `prior` frames of the model's own.
+def best_transform(evidence: Evidence, means: np.ndarray, variance: np.ndarray, prior: float) -> np.ndarray:
+    """(A, b) that maximises  n log|A| - ½ Σ |(A x + b - means[state]) / σ|²,  after adding `prior` frames that fit.
 
-    With one σ for all Gaussians there is a closed form: whiten x, and solve for each singular value of the rest.
+    With one σ for all states there is a closed form: whiten x, and solve for each singular value of the rest.
     """
-    variance, moments = mixtures.moments
     sigma, dim = np.sqrt(variance), len(variance)
-    square = evidence.square + prior * (moments + np.diag(np.append(variance, 0)))
-    cross = evidence.cross + prior * moments[:dim]
+    ideal = np.column_stack([means, np.ones(len(means))])
+    moments = prior * ideal.T @ ideal / len(means)
+    square = evidence.square + moments + prior * np.diag(np.append(variance, 0))
+    cross = means.T @ evidence.sum + moments[:dim]
     n = square[-1, -1]
     x, mu = square[-1, :dim] / n, cross[:, -1] / n
     whiten = np.linalg.inv(np.linalg.cholesky(square[:dim, :dim] / n - np.outer(x, x)))

@@ -10,23 +10,26 @@ import numpy as np
 
 from tractwise.hmm import decoding, splitting
 from tractwise.hmm.batches import Batch
-from tractwise.hmm.decoding import Task
 from tractwise.hmm.features import Features, deltas, front_end, semi_tied, splice
 from tractwise.hmm.hmnet import PAUSE, SPEECH, HMnet
 from tractwise.hmm.labels import visits
 from tractwise.hmm.mixtures import VARIANCE_FLOOR, Mixtures
 from tractwise.hmm.model import Model
-from tractwise.hmm.speaker import INDEPENDENCE, Evidence, Speaker, frame_weights
+from tractwise.hmm.search import Posteriors
+from tractwise.hmm.speaker import INDEPENDENCE, TRUST, Evidence, Speaker, frame_weights
 from tractwise.hmm.warps import Warps, warped
 from tractwise.parallel import parallel_map
 from tractwise.speakers.projection import Projection, lda
 from tractwise.speakers.space import SpeakerSpace
 from tractwise.speakers.statistics import Statistics
 
-DIMENSIONS, DIRECTIONS, SHRINKAGE = 40, 40, 10.0
+DIMENSIONS, DIRECTIONS, SHRINKAGE = 40, 20, 10.0
 VARIANCE_PRIOR = 50.0
 _CONTEXT_S = 0.06  # either side of a frame
-_SAMPLE = 24  # batches that stand for a larger corpus, where a fit needs them all in memory
+_SAMPLE, _TURNS = (
+    24,
+    12,
+)  # batches, and turns from each, that stand for a larger corpus, where a fit needs them all in memory
 
 
 def fit_warps(batches: Sequence[Batch], name: str) -> Warps:
@@ -71,37 +74,27 @@ def split_states(model: Model, batches: Sequence[Batch], size: int, *, discrimin
     data = reduce(lambda a, b: splitting.Contexts.merged([a, b]), parts)
     floor = VARIANCE_FLOOR * data.halves.total().total().variance + 1e-8
     net, statistics = splitting.grow(net, data, size, floor, 1 / model.features.step)
-    return replace(model, net=net, mixtures=Mixtures.single(statistics), space=None)
+    return replace(model, net=net, mixtures=Mixtures.single(statistics), space=None, sketch=None)
 
 
-def grow_mixtures(model: Model, batches: Sequence[Batch], size: int, passes: int) -> Model:
-    """Align, take each speaker out of their frames, and fit `size` Gaussians to what is left."""
+def fit_mixtures(model: Model, batches: Sequence[Batch], size: int, *, last: bool = False) -> Model:
+    """Align, take each speaker out of their frames, and fit `size` Gaussians to what is left.
+
+    The sketch has a quarter as many. Until the `last` stage it is all that is made.
+    """
     model = _aligned(model, batches)
-    evidence = [turn for part in parallel_map(partial(_evidence, model), _sample(batches), "Speakers") for turn in part]
-    count, total = (INDEPENDENCE * np.array(sums) for sums in zip(*evidence, strict=True))
-    # Within a speaker, a state's residuals have the variance of its Gaussians.
-    variance = model.mixtures.per_state(model.mixtures.weight[:, None] * model.mixtures.gaussians.variance)
-    square = count.sum(0)[:, None] * variance + (total**2 / (count[..., None] + 1e-10)).sum(0)
-    space = SpeakerSpace.fit(Statistics(count, total, square[None]), DIRECTIONS, shrinkage=SHRINKAGE, iterations=3)
-    loading = space.loading.astype(np.float16).astype(np.float32)
-    model = replace(model, space=SpeakerSpace(np.zeros_like(variance), loading, variance))
-    _total(partial(_normalise, model), batches, "Normalising")
-    mixtures = model.mixtures
-    for left in range(passes, 0, -1):
-        statistics = _total(partial(_mixture_statistics, mixtures), batches, "Mixtures")
-        mixtures = mixtures.updated(statistics, VARIANCE_PRIOR)
-        if left > 3:  # the last passes only settle them
-            mixtures = mixtures.grown(
-                statistics.count, round(len(mixtures) * (size / len(mixtures)) ** (1 / (left - 3)))
-            )
-    return replace(model, mixtures=mixtures)
+    turns = _stacked([turn for part in parallel_map(partial(_turns, model), _sample(batches)) for turn in part])
+    space = SpeakerSpace.fit(turns * INDEPENDENCE, DIRECTIONS, shrinkage=SHRINKAGE, iterations=3)
+    single = Mixtures.single(_total(partial(_normalise, model, space), batches, "Normalising"))
+    sketch = _grown(single, batches, size // 4, 3 + 2 * last)
+    return replace(model, mixtures=_grown(sketch, batches, size, 4) if last else sketch, space=space, sketch=sketch)
 
 
 def speakers(model: Model, batch: Batch) -> list[Speaker]:
     """Align a batch and return its turns' speakers. It stores `cepstra`, `visits` and `state` (-1 where it failed)."""
     sounds, found, cepstra, rows = batch.sounds(), [], [], [np.empty((0, 5), np.int64)]
     for turn in batch.turns():
-        tasks = [Task.of(script.grammar(), model.net) for script in batch.scripts[turn]]
+        tasks = [model.task(script) for script in batch.scripts[turn]]
         found.append(speaker := Speaker())
         paths = decoding.decode(model, sounds[turn], tasks, speaker)
         for start, task, path in zip(batch.edges[turn], tasks, paths, strict=True):
@@ -159,11 +152,12 @@ def _reestimated(model: Model, batches: Sequence[Batch]) -> Model:
 
 
 def _expected(model: Model, batch: Batch) -> tuple[Statistics, np.ndarray]:
-    parts, scale = [], 20 * model.features.step
-    for start, x, script in zip(batch.edges, batch.each("x"), batch.scripts, strict=False):
-        found = decoding.posteriors(model.mixtures, x, Task.of(script.grammar(), model.net), scale, 25.0)[1]
-        parts.append(found._replace(frame=found.frame + start))
-    frame, state, weight, stays = map(np.concatenate, zip(*parts, strict=True))
+    xs, scale = batch.each("x"), 20 * model.features.step
+    parts = [
+        decoding.posteriors(model.mixtures, x, model.task(script), scale, decoding.FORCED_BEAM)[1]
+        for x, script in zip(xs, batch.scripts, strict=True)
+    ]
+    frame, state, weight, stays = Posteriors.joined(parts, map(len, xs))
     size = len(model.net)
     return Statistics.weighted(batch.load("x"), frame, state, weight, size), np.bincount(state, stays, size)
 
@@ -221,36 +215,42 @@ def _contexts(model: Model, root: np.ndarray, halves: Any, batch: Batch) -> spli
     return splitting.contexts(_features(model, batch), joined, halves)
 
 
-def _turn_evidence(model: Model, batch: Batch, x: np.ndarray) -> list[tuple[slice, Evidence]]:
-    state, found = batch.load("state"), []
-    for turn in batch.turns():
-        rows = slice(batch.edges[turn.start], batch.edges[turn.stop])
-        frame = np.flatnonzero(state[rows] >= 0)
-        shares = model.mixtures.share(x[rows], frame, state[rows][frame], np.ones(len(frame)))
-        found.append((rows, Evidence.of(model.mixtures, x[rows], *shares)))
-    return found
+def _frames_by_turn(batch: Batch, state: np.ndarray) -> list[np.ndarray]:
+    spans = (np.arange(batch.edges[turn.start], batch.edges[turn.stop]) for turn in batch.turns())
+    return [span[state[span] >= 0] for span in spans]
 
 
-def _evidence(model: Model, batch: Batch) -> list[tuple[np.ndarray, np.ndarray]]:
-    return [(own.count, own.residual) for _, own in _turn_evidence(model, batch, _features(model, batch))[:16]]
-
-
-def _normalise(model: Model, batch: Batch) -> int:
-    """Store as `x` what the reference speaker would have said: A x + b - W_s z."""
-    assert model.space
+def _turns(model: Model, batch: Batch) -> list[Statistics]:
     x, state = _features(model, batch), batch.load("state")
-    for rows, evidence in _turn_evidence(model, batch, x):
-        (speaker := Speaker()).infer(evidence, model.mixtures, model.space)
-        x[rows] = speaker.transformed(x[rows]) - speaker.offsets(model.space)[state[rows]]
-    batch.save(x=x)
-    return len(x)
+    rows = sorted(_frames_by_turn(batch, state), key=len)[-_TURNS:]
+    return [Statistics.weighted(x, own, state[own], frame_weights(state[own]), len(model.net)) for own in rows]
+
+
+def _normalise(model: Model, space: SpeakerSpace, batch: Batch) -> Statistics:
+    """Store what the reference speaker would have said, A x + b - W_s z, by state and with few of the pauses."""
+    x, state = _features(model, batch), batch.load("state")
+    for own in _frames_by_turn(batch, state):
+        evidence = Evidence.of(x[own], np.arange(len(own)), state[own], np.ones(len(own)), len(model.net))
+        (speaker := Speaker()).infer(evidence, space, TRUST)
+        x[own] = speaker.transformed(x[own]) - (space.loading @ speaker.z)[state[own]]
+    kept = np.flatnonzero(state >= np.where(np.arange(len(state)) % 4, SPEECH, 0))
+    kept = kept[np.argsort(state[kept].astype(np.int16), kind="stable")]
+    batch.save(x=x[kept], unit=state[kept])
+    return Statistics.of(x[kept], state[kept], len(model.net))
+
+
+def _grown(mixtures: Mixtures, batches: Sequence[Batch], size: int, settling: int) -> Mixtures:
+    """Grow by about half at each EM step, then take `settling` more."""
+    steps = max(round(np.log(max(size, 1) / len(mixtures)) / np.log(1.5)), 0)
+    for target in [*np.geomspace(len(mixtures), max(size, 1), steps + 1)[1:], *[0] * settling]:
+        statistics = _total(partial(_mixture_statistics, mixtures), batches, "Mixtures")
+        mixtures = mixtures.updated(statistics, VARIANCE_PRIOR).grown(statistics.count, round(target), 30)
+    return mixtures
 
 
 def _mixture_statistics(mixtures: Mixtures, batch: Batch) -> Statistics:
-    state = batch.load("state")
-    frame = np.flatnonzero(state >= 0)
-    frame = frame[np.argsort(state[frame].astype(np.int16), kind="stable")]  # a state's Gaussians stay in the cache
-    return mixtures.statistics(batch.load("x"), frame, state[frame], np.ones(len(frame)))
+    state = batch.load("unit")
+    return mixtures.statistics(batch.load("x"), np.arange(len(state)), state, np.ones(len(state)))
 
 
 def first_features(name: str, plain: bool) -> Features:

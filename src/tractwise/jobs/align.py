@@ -1,5 +1,6 @@
 """Place the words and phones of transcripts in time."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,12 +30,13 @@ def align(
     told = [u for u in corpus.utterances if u.text or u.phone_text]
     found = aligned(replace(corpus, utterances=told), loaded, lexicon is not None, adapt)
     remedy = "has no transcript. Put a .txt, .lab or .TextGrid file beside it, or use `recognize`."
-    bare = [u for u in corpus.utterances if not (u.text or u.phone_text)]
+    named = {problem.recording for problem in corpus.problems}
+    bare = [u for u in corpus.utterances if not (u.text or u.phone_text or u.recording in named)]
     problems = [Problem(u.recording, "no transcript", f"{u.path} {remedy}") for u in bare] + found.problems
     found.problems = corpus.problems + problems
     if output is not None:
         write_problems(found.problems, Path(output, "problems.csv"))
-    report_problems(problems, bool(found.utterances))
+    report_problems(problems if found.utterances else found.problems, bool(found.utterances))
     if output is not None:
         write_textgrids(found, Path(output, "textgrids"))
         write_ctm(found, Path(output, "phones.ctm"))
@@ -42,11 +44,9 @@ def align(
     return found
 
 
-def _confidences(corpus: Corpus) -> list[dict]:
-    rows = []
+def _confidences(corpus: Corpus) -> Iterator[dict]:
     for u in corpus.utterances:
         whole = mean_confidence(u.phones)
         for start, end, label, confidence in u.phones:
             row = {"recording": u.recording, "utterance": u.id, "phone": label, "start_s": start, "end_s": end}
-            rows.append(row | {"confidence": confidence, "utterance_confidence": whole})
-    return rows
+            yield row | {"confidence": confidence, "utterance_confidence": whole}

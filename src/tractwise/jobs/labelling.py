@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -30,6 +30,8 @@ ModelSource = str | Path | Model | None
 LexiconSource = str | Path | Lexicon | None
 
 ADAPTATIONS = ("speaker", "utterance", "none")
+WRONG_LANGUAGE = "wrong language"
+_REMEDIES = {"unknown word": "Add it with --lexicon.", "unknown phone": "Use the model's phones, or train on yours."}
 
 log = logging.getLogger("tractwise")
 
@@ -55,7 +57,7 @@ def with_phones(
 def aligned(corpus: Corpus, model: Model, by_words: bool, adapt: str) -> Corpus:
     """The utterances that could be aligned with their transcripts, and the problems met."""
     script = partial(script_of, phones=model.net.phones, lexicon=model.lexicon, by_words=by_words)
-    unknown = unknown_in([(u, script(u)) for u in corpus.utterances])
+    unknown = unknown_in((u, script(u)) for u in corpus.utterances)
     found = _labelled(corpus, partial(_turn, model, script, None, adapt), adapt, "Aligning")
     return replace(found, problems=unknown + found.problems)
 
@@ -75,18 +77,24 @@ def script_of(utterance: Utterance, phones: tuple[str, ...], lexicon: Lexicon, b
     return Script.of_words(utterance.text, lexicon, phones)
 
 
-def unknown_in(scripts: Sequence[tuple[Utterance, Script]]) -> list[Problem]:
+def unknown_in(scripts: Iterable[tuple[Utterance, Script]]) -> list[Problem]:
     """A problem for each word that the lexicon lacks, and each phone that the model lacks, in each recording."""
-    problems = []
-    for kind, field, remedy in (
-        ("unknown word", "unknown_words", "Add it with --lexicon."),
-        ("unknown phone", "unknown_phones", "Use the model's phones, or train a model on yours."),
-    ):
-        places = Counter((u.recording, name) for u, script in scripts for name in getattr(script, field))
-        totals = Counter(name for (_, name) in places.elements())
-        for (recording, name), count in places.items():
-            detail = f'"{name}" ({count} here, {totals[name]} in all) was aligned as a placeholder. {remedy}'
-            problems.append(Problem(recording, kind, detail))
+    places: Counter[tuple[str, str, str]] = Counter()
+    units = lost = 0
+    for u, script in scripts:
+        unknown = [("unknown word", word) for word in script.unknown_words]
+        unknown += [("unknown phone", phone) for phone in script.unknown_phones]
+        places.update((u.recording, *pair) for pair in unknown)
+        units, lost = units + len(script.units), lost + min(len(unknown), len(script.units))
+    totals, problems = Counter(place[1:] for place in places.elements()), []
+    if lost > max(units / 2, 10):
+        detail = f"Most of the text is unknown ({lost} of {units}). Is it in the language of the model and lexicon?"
+        problems.append(Problem("", WRONG_LANGUAGE, f"{detail} For another, train a model with its --lexicon."))
+    for (recording, kind, name), count in places.items():
+        detail = f'"{name}" ({count} here, {totals[kind, name]} in all) was aligned as a placeholder.'
+        problems.append(Problem(recording, kind, f"{detail} {_REMEDIES[kind]}"))
+    if totals:
+        log.warning("Unknown: %s", listing(f"{name} ({count})" for (_, name), count in totals.most_common()))
     return problems
 
 
@@ -94,9 +102,9 @@ def report_problems(problems: Sequence[Problem], any_result: bool) -> None:
     """Say briefly what went wrong. If nothing came of the run, that is an error."""
     if not any_result:
         raise TractwiseError("No recording could be used." + "".join(f"\n  {p.detail}" for p in problems[:10]))
-    for kind in dict.fromkeys(problem.problem for problem in problems):
-        recordings = dict.fromkeys(problem.recording for problem in problems if problem.problem == kind)
-        log.warning("%s: %s", kind.capitalize(), listing(recordings))
+    for kind in dict.fromkeys(problem.problem for problem in problems if problem.problem not in _REMEDIES):
+        places = dict.fromkeys(problem.recording or problem.detail for problem in problems if problem.problem == kind)
+        log.warning("%s: %s", kind.capitalize(), listing(places))
 
 
 def _always(script: Script | None, utterance: Utterance) -> Script | None:

@@ -4,11 +4,13 @@ import hashlib
 import logging
 import shutil
 import tempfile
+from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -18,20 +20,20 @@ from tractwise.corpus.lexicon import Lexicon, english, read_lexicon
 from tractwise.corpus.output import check_output, write_problems
 from tractwise.corpus.phones import is_arpabet, strip_stress
 from tractwise.corpus.read import read_corpus
-from tractwise.corpus.records import Corpus, Problem, Utterance
+from tractwise.corpus.records import Corpus, Interval, Problem, Utterance
 from tractwise.errors import TractwiseError
 from tractwise.hmm import recipes
-from tractwise.hmm.batches import Batch, analysed, turns
+from tractwise.hmm.batches import Batch, analysed, place_of, seconds_of, turns
 from tractwise.hmm.features import front_end as named_front_end
 from tractwise.hmm.hmnet import HMnet
 from tractwise.hmm.model import Model
 from tractwise.hmm.storage import load
-from tractwise.jobs.labelling import report_problems, script_of, unknown_in
+from tractwise.jobs.labelling import WRONG_LANGUAGE, report_problems, script_of, unknown_in
 from tractwise.parallel import parallel_map
 
 Source = str | Path | Corpus
 
-BATCH_S = 600.0
+BATCH_S, LONGEST_S = 600.0, 60.0
 
 log = logging.getLogger("tractwise")
 
@@ -90,18 +92,43 @@ def train(
 
 
 def _transcribed(sources: Sequence[Source]) -> Corpus:
-    """The corpora as one. Speakers of different corpora are different people."""
+    """The corpora as one, in utterances that can be trained on. Speakers of different corpora are different people."""
     corpus = Corpus([])
     for number, part in enumerate(map(read_corpus, sources)):
         corpus.problems += part.problems
-        for utterance in part.utterances:
-            if utterance.text or utterance.phone_text:
-                corpus.utterances.append(replace(utterance, speaker=f"{number}/{utterance.speaker}"))
+        named = {problem.recording for problem in part.problems}
+        for u in (piece for utterance in part.utterances for piece in _pieces(utterance)):
+            if not (u.text or u.phone_text):
+                detail = f"{place_of(u)} has no transcript. Put a .txt, .lab or .TextGrid file beside it."
+                corpus.problems += [] if u.recording in named else [Problem(u.recording, "no transcript", detail)]
+            elif seconds_of(u) > LONGEST_S:
+                detail = f"{place_of(u)} is over the limit of {LONGEST_S:g} s for training."
+                corpus.problems.append(Problem(u.recording, "too long", f"{detail} Mark its utterances in a TextGrid."))
             else:
-                corpus.problems.append(Problem(utterance.recording, "no transcript", "It was left out of training."))
+                corpus.utterances.append(replace(u, speaker=f"{number}/{u.speaker}"))
     if not corpus.utterances:
-        raise TractwiseError("No recording has a transcript. Put a .txt, .lab or .TextGrid file beside each.")
+        report_problems(corpus.problems, any_result=False)
     return corpus
+
+
+def _pieces(u: Utterance) -> list[Utterance]:
+    """A long utterance with word or phone boundaries, cut at a pause about every ten seconds."""
+    marks = u.words or u.phones
+    if not marks or seconds_of(u) <= LONGEST_S:
+        return [u]
+    cuts = [u.start]
+    for before, after in pairwise(marks):
+        if before.end - cuts[-1] > (10 if after.start > before.end else 30):
+            cuts.append((before.end + after.start) / 2)
+
+    def labels(row: Sequence[Interval], start: float, end: float) -> tuple[str, ...]:
+        first, last = (bisect(row, time, key=lambda item: (item.start + item.end) / 2) for time in (start, end))
+        return tuple(item.label for item in row[first:last])
+
+    return [
+        replace(u, start=a, end=b, text=labels(u.words, a, b), phone_text=labels(u.phones, a, b), words=(), phones=())
+        for a, b in pairwise([*cuts, min(marks[-1].end + 1, u.start + seconds_of(u))])
+    ]
 
 
 def _inventory(corpus: Corpus, given: Lexicon | None) -> tuple[HMnet, Lexicon]:
@@ -128,6 +155,9 @@ def _batches(corpus: Corpus, script: Callable, folder: Path, name: str) -> list[
         scripts = list(map(script, utterances))
         plans.append(Batch(folder / f"batch{number}", utterances, scripts, np.array(turn_numbers), np.zeros(0)))
     corpus.problems += unknown_in([pair for plan in plans for pair in zip(plan.utterances, plan.scripts, strict=True)])
+    for problem in corpus.problems[before:]:
+        if problem.problem == WRONG_LANGUAGE:
+            raise TractwiseError(problem.detail)
     for batch, problems in parallel_map(partial(analysed, name), plans, "Analysing"):
         corpus.problems += problems
         batches += [batch] if batch.utterances else []
