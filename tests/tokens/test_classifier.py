@@ -161,11 +161,11 @@ def test_any_scorer_gains_from_the_speaker(vowels, method, scorer):
 @given(st.sampled_from(METHODS), st.sampled_from([None, "lda", "pca"]), st.integers(0, 1000))
 def test_almost_no_data_still_gives_probabilities(method, projection, seed):
     rng = np.random.default_rng(seed)
-    rows = rng.integers(3, 30)
+    rows = rng.integers(4, 30)
     x = rng.normal(size=(rows, 3))
-    x[2:][rng.random((rows - 2, 3)) < 0.2] = np.nan
+    x[3:][rng.random((rows - 3, 3)) < 0.2] = np.nan
     X = pd.DataFrame(x).add_prefix("x").assign(constant=1.0, speaker=rng.integers(rng.integers(1, 9), size=rows))
-    y = np.r_[0, 1, rng.integers(5, size=rows - 2)]
+    y = np.r_[0, 0, 1, rng.integers(5, size=rows - 3)]
     p = SpeakerClassifier(method, projection=projection).fit(X, y).predict_proba(X)
     assert p.min() >= 0
     assert p.sum(1) == pytest.approx(1, abs=1e-5)

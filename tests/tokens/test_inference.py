@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import multivariate_t
 
 from tractwise.speakers.space import SpeakerSpace
-from tractwise.tokens import few
+from tractwise.tokens import few, sampling
 from tractwise.tokens.kinds import FREEDOM, Kinds
 from tractwise.tokens.sampling import FREEDOM as TOKEN_FREEDOM
 from tractwise.tokens.sampling import SLACK, Sampler
@@ -44,9 +44,11 @@ def test_the_beam_sums_over_all_labellings(seed, places):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_sampler_agrees_with_integration_over_the_speaker(seed):
+def test_the_sampler_agrees_with_integration_over_the_speaker(seed, monkeypatch):
+    kernel = sampling._gibbs
+    monkeypatch.setattr(sampling, "_gibbs", lambda *given: kernel(*given[:-1], 5000))  # long chains
     rng = np.random.default_rng(seed)
-    space = SpeakerSpace(rng.normal(size=(3, 2)), rng.normal(0, 0.5, (3, 2, 1)), covariances(rng, 3, 2))
+    space = SpeakerSpace(rng.normal(size=(3, 2)), rng.normal(size=(3, 2, 1)), covariances(rng, 3, 2))
     x, prior, z = rng.normal(size=(4, 2)), rng.dirichlet(np.ones(3), 4), np.linspace(-5, 5, 201)
     away = x[:, None] - space.means(z[:, None])[:, None]
     density = [multivariate_t.pdf(away[:, :, c], shape=space.variance[c], df=TOKEN_FREEDOM) for c in range(3)]
@@ -55,8 +57,8 @@ def test_the_sampler_agrees_with_integration_over_the_speaker(seed):
     weight /= weight.sum()
     sampler = Sampler(space, habit=0.0)
     draws = sampler.draw(x, np.log(prior))
-    assert draws.probabilities == pytest.approx(np.tensordot(weight, joint / joint.sum(2)[..., None], 1), abs=0.05)
-    assert sampler.speaker(draws)[0][0] == pytest.approx(weight @ z, abs=0.2)
+    assert draws.probabilities == pytest.approx(np.tensordot(weight, joint / joint.sum(2)[..., None], 1), abs=0.03)
+    assert sampler.speaker(draws)[0][0] == pytest.approx(weight @ z, abs=0.1)
 
 
 def test_the_sampler_leaves_a_missing_feature_out():

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from tractwise.errors import TractwiseError
 from tractwise.speakers.clustering import complete_linkage, kmeans
 from tractwise.speakers.statistics import Statistics
-from tractwise.tokens.columns import Columns, Tokens, column, members
+from tractwise.tokens.columns import Columns, Tokens, column, members, numbered
 from tractwise.tokens.continuous import Continuous, Inference
 from tractwise.tokens.groups import GroupGaussians
 from tractwise.tokens.paradigms import PARADIGMS, group_probabilities, p1
@@ -214,11 +214,12 @@ class SpeakerClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, auto_w
         if y is None:
             raise ValueError("SpeakerClassifier requires y to be passed, but the target y is None")
         y = y if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
-        label, classes = pd.factorize(y, sort=True)
+        label, classes = numbered(y, sort=True)
         if (label < 0).any():
             raise TractwiseError(f"{(label < 0).sum()} training labels are missing (NaN); leave those rows out")
         self.classes_ = np.asarray(classes)
-        check_classification_targets(np.tile(self.classes_, 3))  # repeated, or it takes them for a continuous target
+        if not all(isinstance(name, str) for name in self.classes_):
+            check_classification_targets(np.tile(self.classes_, 3))  # repeated, or they seem a continuous target
         return label
 
     def _read(self, X: Any) -> tuple[Tokens, list[Any]]:
@@ -280,13 +281,15 @@ class SpeakerClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, auto_w
             seed = {"seed": self.random_state} if self.clustering == "kmeans" else {}
             return _CLUSTERINGS[self.clustering](vectors, min(self.groups, len(names)), **seed)
         if isinstance(self.groups, str):
-            given = column(frame, self.groups).groupby(tokens.speaker)
-            groups = given.first().where(given.nunique() == 1)
+            number, values = numbered(column(frame, self.groups))
+            own = np.empty(len(names), int)
+            own[tokens.speaker] = number
+            own[tokens.speaker[own[tokens.speaker] != number]] = -1
         else:
-            groups = pd.Series(self.groups).reindex(names)
-        if groups.isna().any():
-            raise TractwiseError(f"the training speaker {names[groups.isna().argmax()]!r} needs exactly one group")
-        return groups.to_numpy()
+            own, values = numbered(pd.Series(self.groups).reindex(names))
+        if own.min() < 0:
+            raise TractwiseError(f"the training speaker {names[own.argmin()]!r} needs exactly one group")
+        return np.asarray(values)[own]
 
     def _fit_groups(self, tokens: Tokens, label: np.ndarray, groups: Any, names: list[Any]) -> None:
         number, self.group_names_ = pd.factorize(groups, sort=True)
@@ -301,10 +304,11 @@ class SpeakerClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, auto_w
             else GroupClassifiers.fit(self.scorer, tokens.x, label, group, tokens.speaker, shrinkage, self.calibrate)
         )
 
-    def _scores(self, tokens: Tokens) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    def _scores(self, tokens: Tokens) -> Iterator[tuple[Any, np.ndarray, np.ndarray]]:
         """Rows, their scores and their speakers, a block of whole speakers at a time."""
         width = len(self.prior_) * len(self.classes_)
-        block = pd.factorize(np.cumsum(np.bincount(tokens.speaker)) * width // _SCORES)[0]
+        block = np.unique(np.cumsum(np.bincount(tokens.speaker)) * width // _SCORES, return_inverse=True)[1]
         for rows in members(block[tokens.speaker]):
-            speaker = tokens.speaker[rows]
-            yield rows, self.model_.scores(tokens.x.take(rows, 0)), speaker - speaker.min()
+            span = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows  # a slice is faster
+            speaker = tokens.speaker[span]
+            yield span, self.model_.scores(tokens.x[span]), speaker - speaker.min()

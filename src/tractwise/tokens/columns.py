@@ -23,6 +23,11 @@ def members(number: np.ndarray) -> list[np.ndarray]:
     return np.split(np.argsort(number, kind="stable"), np.cumsum(np.bincount(number))[:-1])
 
 
+def numbered(values: Any, sort: bool = False) -> tuple[np.ndarray, Any]:
+    """`pandas.factorize`, which takes twice as long over a column of Python strings as over their array."""
+    return pd.factorize(np.asarray(values) if getattr(values.dtype, "storage", "") == "python" else values, sort=sort)
+
+
 def column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
     """A column, or an error that lists those there are."""
     if name not in frame.columns:
@@ -89,7 +94,7 @@ class Columns:
                 version[:, d] = _numbers(frame, warped_name(name, warp) if warped_name(name, warp) in frame else name)
         speaker, names = np.full(len(frame), -1), []
         if self.speaker is not None:
-            speaker, seen = pd.factorize(column(frame, self.speaker))
+            speaker, seen = numbered(column(frame, self.speaker))
             names = list(seen)
         alone = np.flatnonzero(speaker < 0)
         speaker[alone] = len(names) + np.arange(len(alone))

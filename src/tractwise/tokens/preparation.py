@@ -46,6 +46,8 @@ class Preparation:
         )
         matrix = plain.scale[:, None] * found.matrix
         spread = (tokens.x @ matrix).std(0)
+        if not spread.any():
+            raise TractwiseError(f"the features do not vary enough for {projection}; give more tokens of each class")
         kept = spread > 1e-8 * spread.max()
         found = Projection(np.zeros(len(names)), matrix[:, kept] / spread[kept], found.share[kept])
         ready = replace(plain, covariance=covariance_of(tokens.x), projection=found)

@@ -185,7 +185,8 @@ def _gibbs(
                     if sweep >= warm:
                         probabilities[j, c] += p[c] / (norm * chains * kept)
                 c = label[j]
-                mass[j] = heat * weight[j] * (FREEDOM + dim - gone) / (FREEDOM + distance[c])
+                precision = np.random.chisquare(FREEDOM + dim - gone) / (FREEDOM + distance[c])  # noqa: NPY002
+                mass[j] = heat * weight[j] * precision
                 for d in range(dim):
                     value[j, d] = u[j, c, d]
                 for gap in range(gone):
