@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from tractwise.speakers.statistics import Statistics
+from tractwise.tokens.calibration import softmax
 from tractwise.tokens.columns import Tokens, members
 from tractwise.tokens.missing import covariance_of
 
@@ -42,7 +43,9 @@ class Normaliser:
             return None
         model, certain = cls._of(tokens.x, label, tokens.speaker, linear), np.where(np.eye(label.max() + 1), 0, -np.inf)
         for _ in range(3 if warps > 1 else 0):
-            warp = [model._locate(tokens.versions[:, i], certain[label[i]], 1)[0] for i in members(tokens.speaker)]
+            warp = [
+                model._locate(tokens.versions[:, i], certain[label[i]], 1)[0].argmax() for i in members(tokens.speaker)
+            ]
             model = cls._of(tokens.versions[np.take(warp, tokens.speaker), range(count)], label, tokens.speaker, linear)
         return model
 
@@ -67,31 +70,32 @@ class Normaliser:
         x, warps, back = np.empty_like(tokens.x), [], np.linalg.inv(self.whitener)
         for rows in members(tokens.speaker):
             prior = self.log_prior if log_prior is None else log_prior[rows]
-            warp, shift, u, expected = self._locate(tokens.versions[:, rows], prior, 3)
-            x[rows] = tokens.versions[warp, rows]
+            weights, shift, label = self._locate(tokens.versions[:, rows], prior, 3)
+            x[rows] = np.tensordot(weights, tokens.versions[:, rows], 1)
             if self.linear:
-                x[rows] -= (shift + self._bend(u, expected)) @ back
-            warps.append(warp)
+                u = np.nan_to_num(x[rows]) @ self.whitener - shift
+                label = self._scores(u - self._bend(u, self.mean[label]), prior).argmax(1)
+                x[rows] -= (shift + self._bend(u, self.mean[label])) @ back
+            warps.append(weights.argmax())
         return x, np.array(warps)
 
-    def _locate(
-        self, versions: np.ndarray, log_prior: np.ndarray, turns: int
-    ) -> tuple[int, np.ndarray, np.ndarray, np.ndarray]:
-        """One speaker's warp and b; their whitened tokens without b; and the m_c of each token's likeliest class."""
-        whitened, dim = np.nan_to_num(versions).astype("f4") @ self.whitener, len(self.shifts)
-        gain = np.linalg.solve(np.eye(dim) + versions.shape[1] * self.shifts, self.shifts).astype("f4")
-        shift, constant = whitened.sum(1) @ gain / 2, (log_prior - (self.mean**2).sum(1) / 2).astype("f4")
+    def _scores(self, u: np.ndarray, log_prior: np.ndarray) -> np.ndarray:
+        """Log p(c)·p(u|c), [..., token, class], but for the term -|u|²/2."""
+        return u @ self.mean.T + (log_prior - (self.mean**2).sum(1) / 2).astype("f4")
+
+    def _locate(self, versions: np.ndarray, log_prior: np.ndarray, turns: int) -> tuple[np.ndarray, ...]:
+        """For one speaker, a weight for each warp; b; and each token's likeliest class."""
+        whitened, count = np.nan_to_num(versions).astype("f4") @ self.whitener, versions.shape[1]
+        gain = np.linalg.solve(np.eye(len(self.shifts)) + count * self.shifts, self.shifts).astype("f4")
+        shift = whitened.sum(1) @ gain / 2
         for _ in range(turns):  # under every warp, as one class warped may pass for another
-            scores = (whitened - shift[:, None]) @ self.mean.T + constant
-            expected = self.mean[scores.argmax(2)]
-            total = whitened.sum(1) - expected.sum(1)
+            label = self._scores(whitened - shift[:, None], log_prior).argmax(2)
+            total = (whitened - self.mean[label]).sum(1)
             shift = total @ gain
-        rest, prior = (
-            whitened - expected,
-            np.take_along_axis(np.broadcast_to(log_prior, scores.shape), scores.argmax(2)[..., None], 2),
-        )
-        warp = int((np.einsum("wtd,wtd->w", rest, rest) - (total * shift).sum(1) - 2 * prior.sum((1, 2))).argmin())
-        return warp, shift[warp], whitened[warp] - shift[warp], expected[warp]
+        rest, prior = whitened - self.mean[label], np.broadcast_to(log_prior, (count, len(self.mean)))
+        fit = prior[range(count), label].sum(1) - (np.einsum("wtd,wtd->w", rest, rest) - (total * shift).sum(1)) / 2
+        weights = softmax(fit * min(2 / count, 1))  # blunt, so that the mix lies between neighbouring warps
+        return weights, weights @ shift, label[weights.argmax()]
 
     def _bend(self, u: np.ndarray, expected: np.ndarray) -> np.ndarray:
         """A u for each token. A comes from a ridge regression for each output, the weaker the more personal that is."""
