@@ -110,6 +110,14 @@ def test_a_row_tells_its_context(truth):
     ]
 
 
+def test_vowels_where_the_transcript_is_wrong_are_flagged(truth):
+    phones, doubts = [(0.06, 0.11, "a"), (0.11, 0.16, "a")], (Interval(0.1, 1, "The sound does not match."),)
+    assert measure(Corpus([said(truth.path["tall/AA"], *phones, doubts=doubts)])).flag.tolist() == [
+        "",
+        "transcript mismatch",
+    ]
+
+
 def test_what_cannot_be_measured_keeps_its_row_and_says_why(truth, tmp_path):
     good, vowel = truth.path["tall/AA"], (0.05, 0.16, "a")
     samples = soundfile.read(good)[0]

@@ -75,7 +75,11 @@ def _measure_batch(tokens: list[Token]) -> tuple[Measures, list[Problem]]:
         vowels = np.array([kinds.setdefault(Kind(t.vowel, t.ipa, t.stress == 0), len(kinds)) for t in tokens])
         found = choose_formants(Candidates(*(x[heard] for x in poles)), speakers, vowels, list(kinds))
         f0 = pitch.choose_pitch(periods[heard], speakers)
-        reasons = {"overlapped": np.array([t.overlapped for t in tokens]), "clipped": faults[heard] == "clipped"}
+        reasons = {
+            "overlapped": np.array([token.overlapped for token in tokens]),
+            "transcript mismatch": np.array([token.mismatched for token in tokens]),
+            "clipped": faults[heard] == "clipped",
+        }
         text = flags.as_text(reasons | flags.doubts(found, f0))
         for whole, part in zip(measures, (found.hz, found.widths[:, MIDDLE], f0, text), strict=True):
             whole[heard] = part

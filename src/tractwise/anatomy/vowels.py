@@ -22,7 +22,7 @@ log = logging.getLogger("tractwise")
 
 
 class Token(NamedTuple):
-    """A vowel. All but the last three fields are columns of the table."""
+    """A vowel. The fields up to `end_s` are columns of the table."""
 
     recording: str
     speaker: str
@@ -35,6 +35,7 @@ class Token(NamedTuple):
     start_s: float
     end_s: float
     overlapped: bool
+    mismatched: bool  # the sound around it disagrees with the transcript
     path: Path
     channel: int | None
 
@@ -102,6 +103,7 @@ def _tokens(u: Utterance, vowels: dict[str, str], starts: list[float], ends: lis
             start,
             end,
             other >= 0 and ends[other] > start + _TOUCHING,
+            any(doubt.start < middle < doubt.end for doubt in u.doubts),
             u.path,
             u.channel,
         )
