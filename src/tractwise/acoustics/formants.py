@@ -12,7 +12,6 @@ RATE, WINDOW_S = 16000, 0.03
 POINTS = np.arange(1, 10) / 10  # where a vowel is measured, as shares of its duration
 SPACINGS = np.geomspace(640, 1750, 14)  # Hz per pole pair in each analysis; a tube of L cm has 17500/L
 POLES = 6
-_SMOOTHING_HZ = 40  # a Gaussian lag window, so that a single harmonic pulls a pole less
 _WINDOW, _FFT = np.hamming(round(WINDOW_S * RATE)).astype(np.float32), 512
 _LEAKLESS = np.blackman(len(_WINDOW)).astype(np.float32)
 _HZ = np.fft.rfftfreq(_FFT, 1 / RATE)
@@ -31,7 +30,7 @@ class Candidates(NamedTuple):
 def power_spectra(frames: np.ndarray, window: np.ndarray = _WINDOW) -> np.ndarray:
     """The pre-emphasised spectrum [..., bin] of the middle WINDOW_S of `frames` [..., sample], which are at RATE."""
     middle = frames[..., (frames.shape[-1] - len(_WINDOW)) // 2 - 1 :][..., : len(_WINDOW) + 1]
-    spectrum = scipy.fft.rfft((middle[..., 1:] - np.float32(0.99) * middle[..., :-1]) * window, _FFT)
+    spectrum = scipy.fft.rfft((middle[..., 1:] - np.float32(0.96) * middle[..., :-1]) * window, _FFT)
     return spectrum.real**2 + spectrum.imag**2
 
 
@@ -66,6 +65,5 @@ def _analyses(band: float) -> list[tuple[float, np.ndarray]]:
         order = max(min(2 * POLES, round(2 * band / spacing)), 2)
         ceiling = min(band, order * spacing / 2)
         inside = np.clip((ceiling - _HZ) / _HZ[1] + 0.5, 0, 1) * np.where(_HZ, 1, 0.5)
-        lags = np.arange(order + 1)[:, None] * np.pi / ceiling
-        analyses.append((ceiling, inside * np.cos(lags * _HZ) * np.exp(-0.5 * (lags * _SMOOTHING_HZ) ** 2)))
+        analyses.append((ceiling, inside * np.cos(np.outer(np.arange(order + 1), np.pi * _HZ / ceiling))))
     return analyses

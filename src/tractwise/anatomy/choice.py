@@ -87,7 +87,7 @@ def _agreed(
     """Frequency, bandwidth and support of the best path's formants, averaged over the analyses that find them too."""
     paths = find_paths(poles, expected, sd, misfit)
     chosen = paths.best().mT[..., None]
-    merit = np.exp(-0.3 * (paths.costs - paths.costs.min(-1, keepdims=True)) - 0.5 * misfit)[:, None]
+    merit = np.exp(-0.2 * (paths.costs - paths.costs.min(-1, keepdims=True)) - 0.5 * misfit)[:, None]
     absent = np.isnan(paths.found)
     apart = np.where(absent, 1, paths.found - chosen)
     weights = merit * np.exp(-0.5 * (apart / (0.08 + 40 * np.exp(-chosen))) ** 2) * ~absent

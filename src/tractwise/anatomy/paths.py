@@ -13,10 +13,10 @@ from tractwise.acoustics.formants import Candidates
 
 # For F1-F4: the weights of the expectation and of a pole's breadth, and the costs of being absent and of moving by one
 # in log frequency.
-_HEED = np.array([1.8, 1.8, 1.8, 2], np.float32)
+_HEED = np.array([1.3, 1.3, 1.3, 2], np.float32)
 _BREADTH = np.array([1, 1, 1, 0.5], np.float32)
 _ABSENT = np.array([3, 3, 3, 1.5], np.float32)
-_MOVE = np.array([16, 16, 16, 5], np.float32)
+_MOVE = np.array([11, 11, 11, 3.5], np.float32)
 _LONGEST_MOVE, _VANISHING, _NEVER = np.float32(0.4), np.float32(0.05), np.float32(1e9)
 
 
