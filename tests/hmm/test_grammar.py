@@ -39,7 +39,7 @@ def test_the_phone_bigram_is_a_distribution_and_scores_sentences():
     bigram = phone_bigram([[A, B], [A, B, C], [C]], 5)
     assert np.exp(bigram).sum(1) == pytest.approx(1)
     assert bigram[A].argmax() == B
-    expected = bigram[0, A] + bigram[A, A] + bigram[A, 0] + log(0.1 * 0.96**2) - 2 * 0.5
+    expected = bigram[0, A] + bigram[A, A] + bigram[A, 0] + log(0.1 * 0.92**2) - 2 * 0.5
     assert heard(phone_grammar(bigram, 0.5), [A, A])[0] == pytest.approx(expected)
 
 

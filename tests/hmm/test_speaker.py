@@ -38,7 +38,7 @@ def test_the_posterior_finds_a_known_speaker_whether_heard_at_once_or_in_parts()
     whole, parts, doubts = Speaker(), Speaker(), []
     whole.infer(evidence_of(x, state, 30), space)
     for rows in np.split(np.arange(3000), 3):
-        parts.infer(evidence_of(x[rows], state[rows], 30), space)
+        parts.infer(evidence_of(x[rows], state[rows], 30).plus(parts.evidence), space)
         doubts.append(np.trace(parts.covariance))
     assert whole.z == pytest.approx(z, abs=0.06)
     assert parts.z == pytest.approx(whole.z, abs=1e-4)

@@ -41,6 +41,7 @@ class Utterance:
     words: tuple[Interval, ...] = ()  # boundaries, without pauses
     phones: tuple[Interval, ...] = ()  # likewise
     recognized: bool = False  # the phones are a model's guess, not a transcript's
+    doubts: tuple[Interval, ...] = ()  # where alignment found that sound and transcript disagree
 
 
 @dataclass

@@ -12,16 +12,15 @@ from tractwise.hmm.hmnet import PLACEHOLDER, SPEECH, HMnet
 from tractwise.hmm.mixtures import Mixtures
 from tractwise.hmm.network import spectrum_sums
 from tractwise.hmm.search import Posteriors, forward_backward, viterbi
-from tractwise.hmm.speaker import Evidence, Speaker
+from tractwise.hmm.speaker import ENOUGH, Evidence, Speaker
 from tractwise.hmm.warps import warped
-from tractwise.speakers.space import SpeakerSpace
 
 if TYPE_CHECKING:
     from tractwise.hmm.model import Model
 
 SCALE = 1.56  # the weight of a whole phone's Gaussian log likelihoods, however many frames it lasts
 PHONE_PENALTY, WORD_PENALTY, DURATION_WEIGHT = 0.3, 1.0, 0.3
-FREE_BEAM, FORCED_BEAM = 8.0, 25.0
+FREE_BEAM, WORD_BEAM, FORCED_BEAM = 8.0, 14.0, 25.0
 ROUGH_BEAM = 0.6  # the share of the beam that the first pass uses
 _PLACEHOLDER_COST = 0.7  # per frame: it scores this far below the best state of any phone
 _PAUSE_BONUS = 0.08  # per frame: without it, phones take over more of the pauses beside them at each training stage
@@ -85,7 +84,7 @@ def decode(model: "Model", sounds: Sequence[Sound], tasks: Sequence[Task], speak
         return
     xs, mixtures = [model.features(cepstra(model, sound, speaker)) for sound in sounds], model.mixtures
     if speaker and model.space and model.sketch:
-        _adapt(model, model.space, model.sketch, xs, tasks, speaker)
+        _adapt(model, xs, tasks, speaker)
         mixtures, xs = mixtures.shifted(model.space.loading @ speaker.z), list(map(speaker.transformed, xs))
     if speaker and model.clusters:
         mixtures = model.clusters.choose(model, xs, tasks, speaker)
@@ -127,19 +126,20 @@ def pace(model: "Model", speaker: Speaker) -> float:
     return float((frames + _PACE_PRIOR * model.pace) / (phones + _PACE_PRIOR))
 
 
-def _adapt(
-    model: "Model", space: SpeakerSpace, sketch: Mixtures, xs: list[np.ndarray], tasks: Sequence[Task], speaker: Speaker
-) -> None:
-    """Gather evidence and the pace from a quick pass, as the speaker is known so far."""
-    if speaker.z is not None:
-        sketch = sketch.shifted(space.loading @ speaker.z)
-    scale, parts = SCALE / pace(model, speaker), []
-    for x, task in zip(xs, tasks, strict=True):
-        parts.append(posteriors(sketch, speaker.transformed(x), task, scale, ROUGH_BEAM * task.beam)[1])
-    frame, state, weight, stays = Posteriors.joined(parts, map(len, xs))
-    speech = state >= SPEECH
-    speaker.pace = speaker.pace + (weight @ speech, (weight - stays) @ (speech & (model.net.begin[state] == 0)))
-    speaker.infer(Evidence.of(np.vstack(xs), frame, state, weight, len(model.net)), space)
+def _adapt(model: "Model", xs: list[np.ndarray], tasks: Sequence[Task], speaker: Speaker) -> None:
+    """Gather evidence and the pace from a quick pass. Without a transcript, replace them by those of a better one."""
+    assert model.space and model.sketch
+    before, counted, x = speaker.evidence, speaker.pace, np.vstack(xs)
+    for mixtures in (model.sketch, model.mixtures)[: 2 if tasks[0].free and len(x) > ENOUGH else 1]:
+        if speaker.z is not None:
+            mixtures = mixtures.shifted(model.space.loading @ speaker.z)
+        scale, parts = SCALE / pace(model, speaker), []
+        for own, task in zip(xs, tasks, strict=True):
+            parts.append(posteriors(mixtures, speaker.transformed(own), task, scale, ROUGH_BEAM * task.beam)[1])
+        frame, state, weight, stays = Posteriors.joined(parts, map(len, xs))
+        speech = state >= SPEECH
+        speaker.pace = counted + (weight @ speech, (weight - stays) @ (speech & (model.net.begin[state] == 0)))
+        speaker.infer(Evidence.of(x, frame, state, weight, len(model.net)).plus(before), model.space)
 
 
 def _scaled(scores: np.ndarray, scale: float, task: Task) -> np.ndarray:

@@ -14,7 +14,7 @@ Pronunciation = tuple[int, ...]
 Transcript = Sequence[Sequence[Pronunciation]]  # for each word, the ways to say it
 
 EDGE = -1  # as an arc's source, the start of the utterance; as its target, the end
-WORD_PAUSE, PHONE_PAUSE, EDGE_PAUSE = 0.2, 0.04, 0.9  # probabilities of a pause after a word, a phone, and at the ends
+WORD_PAUSE, PHONE_PAUSE, EDGE_PAUSE = 0.2, 0.08, 0.9  # probabilities of a pause after a word, a phone, and at the ends
 _DEPARTURE = -25.0  # log probability that speech leaves its transcript
 
 

@@ -109,7 +109,7 @@ class Model:
         number = {word: i for i, word in enumerate(vocabulary)}
         numbered = [[number[word] for word in sentence] for sentence in sentences]
         grammar = word_grammar([list(unit) for unit in script.units], numbered, decoding.WORD_PENALTY)
-        return script, Task.of(grammar, self.net, free=True)
+        return script, Task.of(grammar, self.net, free=True, beam=decoding.WORD_BEAM + np.log(len(vocabulary)))
 
     def label(
         self, sounds: Sequence[Sound], scripts: Sequence[Script | None], tasks: Sequence[Task], speaker: Speaker | None

@@ -20,7 +20,7 @@ from tractwise.speakers.gaussians import Gaussians
 Stage = Callable[[Model, Sequence[Batch]], Model]
 
 FRONT_ENDS = {"default": "mel", "naito1998": "lpc", "neural": "mel", "encoder": "mel"}  # of each recipe
-NETWORK_UPDATES = {"neural": 1200, "encoder": 500}  # for one hour of speech
+NETWORK_UPDATES = {"neural": 1200, "encoder": 400}  # for one hour of speech
 _ROUND = 500  # updates
 
 

@@ -57,8 +57,8 @@ class Speaker:
     phrases: list = field(default_factory=list, repr=False)
 
     def infer(self, evidence: Evidence, space: SpeakerSpace, trust: float = 1.0) -> None:
-        """Add the evidence, and set z and then the transform from all there is."""
-        self.evidence = evidence = evidence.plus(self.evidence)
+        """Take `evidence` as all there is, and set z and then the transform from it."""
+        self.evidence = evidence
         observed = (INDEPENDENCE * evidence.sum).astype(np.float32)
         z, self.covariance = space.posterior(observed[:, -1], observed[:, :-1])
         self.z = (trust * z).astype(np.float32)

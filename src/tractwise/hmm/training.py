@@ -12,7 +12,8 @@ from tractwise.hmm import decoding, splitting
 from tractwise.hmm.batches import Batch
 from tractwise.hmm.features import Features, deltas, front_end, semi_tied, splice
 from tractwise.hmm.hmnet import PAUSE, SPEECH, HMnet
-from tractwise.hmm.labels import visits
+from tractwise.hmm.kinship import with_kin
+from tractwise.hmm.landmarks import at_landmarks
 from tractwise.hmm.mixtures import VARIANCE_FLOOR, Mixtures
 from tractwise.hmm.model import Model
 from tractwise.hmm.search import Posteriors
@@ -24,7 +25,8 @@ from tractwise.speakers.space import SpeakerSpace
 from tractwise.speakers.statistics import Statistics
 
 DIMENSIONS, DIRECTIONS, SHRINKAGE = 40, 20, 10.0
-VARIANCE_PRIOR = 50.0
+VARIANCE_PRIOR, KIN = 50.0, 30.0  # frames of the mean variance, and of a phone's kin, that each estimate also sees
+_TIED = 1e6  # so many frames of their kin make all phones of one manner the same
 _CONTEXT_S = 0.06  # either side of a frame
 _SAMPLE, _TURNS = (
     24,
@@ -49,7 +51,7 @@ def flat_start(model: Model, batches: Sequence[Batch], passes: int, share: int) 
     both = _stacked(_total(partial(_quiet_and_loud, model), batches, "Measuring"))
     model = replace(model, mixtures=Mixtures.single(both[(model.net.centre != PAUSE).astype(int)]))
     for i in range(passes):
-        model = _reestimated(model, batches[i % share :: share] or batches)
+        model = _reestimated(model, batches[i % share :: share] or batches, _TIED if i < passes // 3 else KIN)
     return model
 
 
@@ -57,7 +59,7 @@ def baum_welch(model: Model, batches: Sequence[Batch], passes: int) -> Model:
     """Re-estimate single Gaussians and self-loops."""
     _total(partial(_quiet_and_loud, model), batches, "Measuring")
     for _ in range(passes):
-        model = _reestimated(model, batches)
+        model = _reestimated(model, batches, KIN)
     return model
 
 
@@ -74,7 +76,7 @@ def split_states(model: Model, batches: Sequence[Batch], size: int, *, discrimin
     data = reduce(lambda a, b: splitting.Contexts.merged([a, b]), parts)
     floor = VARIANCE_FLOOR * data.halves.total().total().variance + 1e-8
     net, statistics = splitting.grow(net, data, size, floor, 1 / model.features.step)
-    return replace(model, net=net, mixtures=Mixtures.single(statistics), space=None, sketch=None)
+    return replace(model, net=net, mixtures=Mixtures.single(with_kin(net, statistics, KIN)), space=None, sketch=None)
 
 
 def fit_mixtures(model: Model, batches: Sequence[Batch], size: int, *, last: bool = False) -> Model:
@@ -91,28 +93,34 @@ def fit_mixtures(model: Model, batches: Sequence[Batch], size: int, *, last: boo
 
 
 def speakers(model: Model, batch: Batch) -> list[Speaker]:
-    """Align a batch and return its turns' speakers. It stores `cepstra`, `visits` and `state` (-1 where it failed)."""
-    sounds, found, cepstra, rows = batch.sounds(), [], [], [np.empty((0, 5), np.int64)]
+    """Align a batch and return its turns' speakers. It stores `cepstra` and `state` (-1 where alignment failed)."""
+    sounds, found, cepstra, states = batch.sounds(), [], [], []
     for turn in batch.turns():
         tasks = [model.task(script) for script in batch.scripts[turn]]
         found.append(speaker := Speaker())
-        paths = decoding.decode(model, sounds[turn], tasks, speaker)
-        for start, task, path in zip(batch.edges[turn], tasks, paths, strict=True):
-            if len(path.node):
-                edges, begins = visits(model.net, task, path.node)
-                state = task.graph.state[path.node[edges[:-1]]]
-                phones = np.concatenate([[PAUSE], model.net.centre[state[begins]], [PAUSE]])
-                place = np.searchsorted(begins, np.arange(len(state)), "right")
-                rows.append(
-                    np.stack([start + edges[:-1], start + edges[1:], state, phones[place - 1], phones[place + 1]], 1)
-                )
-        cepstra += [decoding.cepstra(model, sound, speaker) for sound in sounds[turn]]
-    table = np.vstack(rows)
-    change = np.zeros(batch.edges[-1] + 1, np.int64)
-    change[table[:, 0]] += table[:, 2] + 1
-    change[table[:, 1]] -= table[:, 2] + 1
-    batch.save(cepstra=np.vstack(cepstra), visits=table, state=change.cumsum()[:-1] - 1)
+        for sound, task, path in zip(
+            sounds[turn], tasks, decoding.decode(model, sounds[turn], tasks, speaker), strict=True
+        ):
+            state = task.graph.state[path.node]
+            if len(state) and model.features.front_end == "mel":
+                state = at_landmarks(model.net, sound.analysis, state)
+            states.append(state if len(state) else np.full(len(sound.loud), -1))
+            cepstra.append(decoding.cepstra(model, sound, speaker))
+    batch.save(cepstra=np.vstack(cepstra), state=np.concatenate(states))
     return found
+
+
+def _visits(net: HMnet, batch: Batch) -> np.ndarray:
+    """[visit, 5]: the first frame, end frame and state of each stay in a state, and the phones on either side."""
+    state = batch.load("state")
+    edges = np.union1d(np.flatnonzero(np.diff(state)) + 1, batch.edges)
+    aligned = state[edges[:-1]] >= 0
+    start, stop = edges[:-1][aligned], edges[1:][aligned]
+    begins = net.begin[state[start]] == 0
+    phone, place = net.centre[state[start[begins]]], begins.cumsum() - 1
+    first = np.isin(start[begins], batch.edges)  # of an utterance
+    left, right = np.where(first, PAUSE, np.roll(phone, 1)), np.roll(np.where(first, PAUSE, phone), -1)
+    return np.column_stack([start, stop, state[start], left[place], right[place]])
 
 
 def _total(function: Callable[[Batch], Any], batches: Sequence[Batch], description: str) -> Any:
@@ -145,10 +153,10 @@ def _quiet_and_loud(model: Model, batch: Batch) -> tuple[Statistics, Statistics]
     return both[0], both[1]
 
 
-def _reestimated(model: Model, batches: Sequence[Batch]) -> Model:
+def _reestimated(model: Model, batches: Sequence[Batch], kin: float) -> Model:
     statistics, stays = _total(partial(_expected, model), batches, "Baum-Welch")
     net = replace(model.net, loop=splitting.loop_probability(stays, statistics.count))
-    return replace(model, net=net, mixtures=Mixtures.single(statistics))
+    return replace(model, net=net, mixtures=Mixtures.single(with_kin(net, statistics, kin)))
 
 
 def _expected(model: Model, batch: Batch) -> tuple[Statistics, np.ndarray]:
@@ -172,7 +180,7 @@ def _aligned(model: Model, batches: Sequence[Batch]) -> Model:
 
 def _durations(model: Model, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
     speakers(model, batch)
-    start, stop, state = batch.load("visits")[:, :3].T
+    start, stop, state = _visits(model.net, batch)[:, :3].T
     return np.bincount(state, stop - start, len(model.net)), np.bincount(state, minlength=len(model.net))
 
 
@@ -208,7 +216,7 @@ def _covariances(model: Model, batch: Batch) -> Statistics:
 
 def _contexts(model: Model, root: np.ndarray, halves: Any, batch: Batch) -> splitting.Contexts:
     """Statistics by monophone state and neighbours. Two halves of one temporal split make one visit again."""
-    table = batch.load("visits")
+    table = _visits(model.net, batch)
     first = np.flatnonzero(model.net.begin[table[:, 2]] % 2 == 0)
     last = np.append(first[1:], len(table))[: len(first)] - 1
     joined = np.column_stack([table[first, 0], table[last, 1], root[table[first, 2]], table[first, 3:]])

@@ -5,12 +5,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tractwise.corpus.lexicon import Lexicon
-from tractwise.corpus.phones import strip_stress, to_ipa
+from tractwise.corpus.phones import fold_timit, strip_stress, to_ipa
 from tractwise.corpus.records import UNKNOWN
 from tractwise.hmm.grammar import PHONE_PAUSE, WORD_PAUSE, Grammar, Pronunciation, transcript_grammar
 from tractwise.hmm.hmnet import PLACEHOLDER
 
 Labels = tuple[str, ...]
+
+_TIMIT = {"q": "t", "dx": "d"} | {f"{stop}cl": stop for stop in "bdgptk"}  # the nearest phones of other models
 
 
 class Script(NamedTuple):
@@ -70,7 +72,7 @@ def _number(label: str, phones: Labels) -> int:
     if strip_stress(label) in phones:
         return phones.index(strip_stress(label))
     sounds = {_sound(phone): number for number, phone in enumerate(phones)}
-    return sounds.get(_sound(label), PLACEHOLDER)
+    return sounds.get(_sound(label)) or sounds.get(_sound(_TIMIT.get(label) or fold_timit(label)), PLACEHOLDER)
 
 
 def _sound(label: str) -> str:

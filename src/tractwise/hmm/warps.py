@@ -78,7 +78,7 @@ def warped(sounds: Iterable[Sound], name: str, warps: Iterable[float] = WARPS, m
     """An even sample of the sounds' loud frames, as cepstra [warp, frame, dim]."""
     rows = np.vstack([sound.analysis[sound.loud] for sound in sounds])
     rows = rows[:: max(round(_SPACING / front_end(name).step), -(-len(rows) // most))]
-    return np.stack([front_end(name).finish(np.ascontiguousarray(rows), float(warp)) for warp in warps])
+    return np.stack([front_end(name).finish(np.ascontiguousarray(rows), warp) for warp in warps])
 
 
 def _log_likelihood(voice: Mixtures, centred: np.ndarray) -> np.ndarray:

@@ -154,7 +154,7 @@ def _turn(model: Model, script: partial, task: Task | None, adapt: str, turn: Tu
             Problem(u.recording, "transcript mismatch", f"{a:.1f} to {b:.1f} s: {why}") for a, b, why, _ in doubts
         ]
         if phones or task:
-            done[i] = replace(u, words=words, phones=phones, recognized=bool(task))
+            done[i] = replace(u, words=words, phones=phones, recognized=bool(task), doubts=doubts)
     return done, problems
 
 
