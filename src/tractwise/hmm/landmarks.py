@@ -1,9 +1,10 @@
 """Moving an alignment's boundaries to where the sound changes fastest, as a phonetician would place them.
 
-An HMM gives each transition wholly to one phone or the other, as suits its likelihood. A network that learns from
+An HMM gives each transition wholly to one phone or the other, as suits its likelihood. A model that learns from
 the moved boundaries has no such lean.
 """
 
+import numba
 import numpy as np
 
 from tractwise.acoustics.spectra import log_mel
@@ -21,14 +22,24 @@ def at_landmarks(net: HMnet, powers: np.ndarray, states: np.ndarray) -> np.ndarr
     visited = states[edges[:-1]]
     firsts = np.append(np.flatnonzero(net.begin[visited] == 0), len(visited))  # each phone's first visit
     loudness = np.exp(0.3 * log_mel(powers, bands=_BANDS))  # Stevens's law: on a log scale, quiet tails would win
-    steps = np.diff(loudness, axis=0, prepend=loudness[:1])
-    for before, first, after in zip(firsts, firsts[1:], firsts[2:], strict=False):
-        start, edge, stop = edges[[before, first, after]]
-        ahead = _SAMPLE if net.centre[visited[before]] == PAUSE else _SAMPLE // 2  # a stop's closure, not its burst
-        towards = loudness[edge : min(edge + ahead, stop)].mean(0) - loudness[max(edge - _SAMPLE, start) : edge].mean(0)
-        frames = np.arange(max(edge - _REACH, start + first - before), min(edge + _REACH, stop - after + first) + 1)
-        edge = frames[np.argmax(steps[frames] @ towards * np.exp(-0.5 * ((frames - edge) / _SPREAD) ** 2))]
-        edges[before:first] = np.minimum(edges[before:first], edge - np.arange(first - before, 0, -1))
-        edges[first:after] = np.maximum(edges[first:after], edge + np.arange(after - first))
-        edges[first] = edge
+    _move(edges, firsts, net.centre[visited] == PAUSE, loudness)
     return np.repeat(visited, np.diff(edges))
+
+
+@numba.njit(cache=True, nogil=True)
+def _move(edges: np.ndarray, firsts: np.ndarray, paused: np.ndarray, loudness: np.ndarray) -> None:
+    """Visit v starts at frame `edges[v]`. The visits on either side of a boundary give way to it."""
+    for phone in range(1, len(firsts) - 1):
+        before, first, after = firsts[phone - 1], firsts[phone], firsts[phone + 1]
+        start, edge, stop = edges[before], edges[first], edges[after]
+        ahead = _SAMPLE if paused[before] else _SAMPLE // 2  # a stop's closure, not its burst
+        last, own = loudness[max(edge - _SAMPLE, start) : edge], loudness[edge : min(edge + ahead, stop)]
+        towards, best = own.sum(0) / len(own) - last.sum(0) / len(last), -np.inf
+        for t in range(max(edge - _REACH, start + first - before), min(edge + _REACH, stop - after + first) + 1):
+            step = ((loudness[t] - loudness[t - 1]) * towards).sum() * np.exp(-0.5 * ((t - edge) / _SPREAD) ** 2)
+            if step > best:
+                best, edges[first] = step, t
+        for visit in range(before, first):
+            edges[visit] = min(edges[visit], edges[first] + visit - first)
+        for visit in range(first, after):
+            edges[visit] = max(edges[visit], edges[first] + visit - first)

@@ -15,7 +15,6 @@ from tractwise.hmm.batches import Batch
 from tractwise.hmm.encoder import Encoder
 from tractwise.hmm.features import Sound
 from tractwise.hmm.hmnet import PAUSE, PLACEHOLDER, HMnet
-from tractwise.hmm.landmarks import at_landmarks
 from tractwise.hmm.model import Model
 from tractwise.hmm.network import normalised_mel, side_of, spectrum_sums
 from tractwise.hmm.warps import warped
@@ -58,8 +57,6 @@ class _Span(NamedTuple):
 def prepare(model: Model, encoder: Encoder | None, batch: Batch) -> int:
     """Store the batch's alignment and its `encoded` frames. Return the width of the network's side input."""
     training.speakers(model, batch)
-    pairs = zip(batch.each("analysis"), batch.each("state"), strict=True)
-    batch.save(state=np.concatenate([at_landmarks(model.net, *pair) if pair[1][0] >= 0 else pair[1] for pair in pairs]))
     encoded = None
     if encoder:
         batch.save(encoded=(encoded := np.vstack([encoder(read_audio(u, RATE)[0]) for u in batch.utterances])))
