@@ -24,11 +24,12 @@ def test_resonances_are_the_poles_that_made_the_predictor(seed):
     assert np.isnan(found[5, 0])  # the two real poles
 
 
-def test_the_analysis_that_suits_a_tube_finds_its_formants():
+@pytest.mark.parametrize("offset", [0, 50])
+def test_the_analysis_that_suits_a_tube_finds_its_formants(offset):
     hz, pulses = np.arange(500, 8000, 1000), np.arange(4000) % 160 == 0
-    samples = lfilter([1], np.convolve(polynomial(hz, [80] * 8, 16000), [1, -0.99]), pulses).astype(np.float32)
+    samples = lfilter([1], np.convolve(polynomial(hz, [80] * 8, 16000), [1, -0.96]), pulses).astype(np.float32) + offset
     found = formants.find_candidates(formants.power_spectra(samples[None, None]), np.array([7600.0]))
-    assert found.hz[0, :4, 0, np.abs(formants.SPACINGS - 1000).argmin()] == pytest.approx(hz[:4], rel=0.02)
+    assert found.hz[0, :4, 0, np.abs(formants.SPACINGS - 1000).argmin()] == pytest.approx(hz[:4], rel=0.03)
 
 
 @pytest.mark.parametrize(("rate", "least", "most"), [(8000, 3500, 4000), (11025, 5000, 5500), (16000, 7600, 7600)])

@@ -30,7 +30,9 @@ class Candidates(NamedTuple):
 def power_spectra(frames: np.ndarray, window: np.ndarray = _WINDOW) -> np.ndarray:
     """The pre-emphasised spectrum [..., bin] of the middle WINDOW_S of `frames` [..., sample], which are at RATE."""
     middle = frames[..., (frames.shape[-1] - len(_WINDOW)) // 2 - 1 :][..., : len(_WINDOW) + 1]
-    spectrum = scipy.fft.rfft((middle[..., 1:] - np.float32(0.96) * middle[..., :-1]) * window, _FFT)
+    windowed = (middle[..., 1:] - np.float32(0.96) * middle[..., :-1]) * window
+    windowed -= windowed.sum(-1, keepdims=True) * (window / window.sum())  # a recorder's offset would draw F1 down
+    spectrum = scipy.fft.rfft(windowed, _FFT)
     return spectrum.real**2 + spectrum.imag**2
 
 
