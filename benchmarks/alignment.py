@@ -104,7 +104,7 @@ def hour(data):
             audio.with_suffix(".txt").write_text("\n".join(" ".join([*extra.get(i, ()), *u.text]) for i, u in told))
             seconds, peak = command("align", audio, "-o", Path(folder, name))
             grid = Path(folder, name, "textgrids/hour.TextGrid").replace(audio.with_suffix(".TextGrid"))
-            words = tractwise.read_corpus(audio).utterances[0].words
+            words = [word for u in tractwise.read_corpus(audio).utterances for word in u.words]
             grid.unlink()
             sentence = np.searchsorted(edges, [(word.start + word.end) / 2 for word in words]) - 1
             placed = pd.Series([word.label for word in words]).groupby(sentence).agg(list)

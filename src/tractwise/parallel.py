@@ -60,7 +60,7 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item], desc
         results = _on_threads(count, function, items)
     else:
         results = (copy_context().run(_call, function, item) for item in items)
-    with _one_blas_thread(), closing(results):
+    with one_blas_thread(), closing(results):
         yield from _with_progress(results, len(items), description) if description and sys.stderr.isatty() else results
 
 
@@ -122,7 +122,7 @@ def _on_cluster(
 
 
 def _remote(function: Callable[[Any], Result], item: bytes, folder: str) -> Result:
-    _one_blas_thread()
+    one_blas_thread()
     return copy_context().run(_call, function, pickle.loads(item), folder)
 
 
@@ -137,7 +137,7 @@ def _connect(address: str) -> Any:
         raise TractwiseError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from error
 
 
-def _one_blas_thread() -> Any:
+def one_blas_thread() -> Any:
     return _blas(len(sys.modules)).limit(limits=1)
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tractwise.hmm.model import Model
 
 SCALE = 1.56  # the weight of a whole phone's Gaussian log likelihoods, however many frames it lasts
-PHONE_PENALTY, WORD_PENALTY, DURATION_WEIGHT = 0.3, 1.0, 0.3
+PHONE_PENALTY, WORD_PENALTY, DURATION_WEIGHT = -0.1, 1.0, 0.3
 FREE_BEAM, WORD_BEAM, FORCED_BEAM = 8.0, 14.0, 25.0
 ROUGH_BEAM = 0.6  # the share of the beam that the first pass uses
 _PLACEHOLDER_COST = 0.7  # per frame: it scores this far below the best state of any phone
@@ -82,7 +82,8 @@ def decode(model: "Model", sounds: Sequence[Sound], tasks: Sequence[Task], speak
             scores = _scaled(scores, model.network.scale, task)
             yield Path(*viterbi(task.graph, scores, task.beam), scores, task.graph.state)
         return
-    xs, mixtures = [model.features(cepstra(model, sound, speaker)) for sound in sounds], model.mixtures
+    xs = [model.features(cepstra(model, sound, speaker)) for sound in sounds]
+    mixtures = model.mixtures if speaker else model.pooled or model.mixtures
     if speaker and model.space and model.sketch:
         _adapt(model, xs, tasks, speaker)
         mixtures, xs = mixtures.shifted(model.space.loading @ speaker.z), list(map(speaker.transformed, xs))

@@ -14,8 +14,9 @@ from tractwise.hmm.splitting import early_share
 from tractwise.hmm.transcripts import Script
 
 _SHARPNESS = 2.0  # of the posterior over a boundary's place, relative to the search's scale
-_STRETCH, _UNLIKE = 20, 0.1  # so many phones in a row, with a mean confidence under this, disagree with the sound
-_SPEECH_S = 1.0  # a pause that holds this much speech is an omission
+_STRETCH = 20  # phones in a row that are judged together
+_UNLIKE = 0.47  # right transcripts seldom have a mean fourth root of confidence under this, and wrong ones mostly do
+_SPEECH_S = 0.6  # a pause or phone that holds this much other speech, beyond a tenth of its length, is an omission
 _OMITTED = "There is speech that the transcript lacks."
 
 
@@ -80,7 +81,8 @@ def alignment(net: HMnet, task: Task, script: Script | None, path: Path, heard: 
     words = spans(phones, owners, script.words) if script and script.words else ()
     if task.free or script is None:
         return Alignment(words, tuple(phones))
-    doubts = [Interval(times[i], times[i + 1], _OMITTED) for i in _untranscribed(phone, origin, frames, heard, step)]
+    other = np.maximum(agreement, heard[:, PAUSE]) < 0.05
+    doubts = [Interval(times[i], times[i + 1], _OMITTED) for i in _untranscribed(phone, origin, frames, other, step)]
     placed = [
         (-1, 0.0),
         *((word, p.end) for (_, word), p in zip(owners, phones, strict=True)),
@@ -98,11 +100,11 @@ def unspoken(start: float, end: float, script: Script) -> Interval:
 
 
 def _untranscribed(
-    phone: np.ndarray, origin: np.ndarray, frames: np.ndarray, heard: np.ndarray, step: float
+    phone: np.ndarray, origin: np.ndarray, frames: np.ndarray, other: np.ndarray, step: float
 ) -> np.ndarray:
-    """The asides, and the pauses that hold clear speech."""
-    speech = step * np.add.reduceat(heard[:, PAUSE] < 0.01, frames[:-1])
-    return np.flatnonzero((origin[:, 0] < 0) & ((phone == PLACEHOLDER) | (speech > _SPEECH_S)))
+    """The asides, and the pauses and phones that were stretched over frames of `other` speech."""
+    stretched = step * np.add.reduceat(other - 0.1, frames[:-1]) > _SPEECH_S
+    return np.flatnonzero(np.where(phone == PLACEHOLDER, origin[:, 0] < 0, stretched))
 
 
 def _unlike(phones: list[Interval]) -> list[Interval]:
@@ -111,7 +113,8 @@ def _unlike(phones: list[Interval]) -> list[Interval]:
     size, doubts = min(len(known), _STRETCH), []
     if size < 3:
         return []
-    low = np.convolve([phone.confidence for phone in known], np.ones(size) / size, "valid") < _UNLIKE * size / _STRETCH
+    fit = np.convolve(np.array([phone.confidence for phone in known]) ** 0.25, np.ones(size) / size, "valid")
+    low = fit < _UNLIKE * min(size / 10, 1) ** 0.5  # a few phones may fit badly by chance
     edges = np.flatnonzero(np.diff(np.convolve(low, np.ones(size)) > 0, prepend=False, append=False))
     for first, last in edges.reshape(-1, 2):
         doubts.append(Interval(known[first].start, known[last - 1].end, "The sound does not match the transcript."))

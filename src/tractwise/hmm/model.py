@@ -25,6 +25,7 @@ from tractwise.hmm.network import Network
 from tractwise.hmm.speaker import Speaker
 from tractwise.hmm.transcripts import Script
 from tractwise.hmm.warps import Warps
+from tractwise.parallel import one_blas_thread
 from tractwise.speakers.space import SpeakerSpace
 
 MAX_VOCABULARY = 20_000
@@ -43,6 +44,7 @@ class Model:
     warps: Warps | None = None
     space: SpeakerSpace | None = None
     sketch: Mixtures | None = None  # smaller mixtures, for the pass that finds the speaker in the space
+    pooled: Mixtures | None = None  # of all speakers as they are, for when nothing adapts
     network: Network | None = None  # scores the states in place of the mixtures
     clusters: ClusterModels | None = None
 
@@ -138,13 +140,16 @@ class Model:
         if samples.ndim != 1 or samples.dtype.kind not in "fi" or not np.isfinite(samples).all() or rate not in RATES:
             raise TractwiseError("Give one channel of samples as a 1-D array of numbers, then their rate in Hz.")
         samples, speaker, seconds = resample(samples, rate, RATE), speaker or Speaker(), len(samples) / rate
-        if seconds > long.LONG_S:
-            return long.label(
-                self, lambda a, b: samples[round(a * RATE) : round(b * RATE)], seconds, script, task, speaker
-            )
-        sound, found = self.sound(samples), None
-        if len(sound.loud) >= 3 * (1 if task or not script else len(script.units)):
-            found = next(self.label([sound], [script], [task or self.task(cast(Script, script))], speaker))
+
+        def read(start: float, end: float) -> np.ndarray:
+            return samples[round(start * RATE) : round(end * RATE)]
+
+        with one_blas_thread():
+            if seconds > long.LONG_S:
+                return long.label(self, read, seconds, script, task, speaker)
+            sound, found = self.sound(samples), None
+            if len(sound.loud) >= 3 * (1 if task or not script else len(script.units)):
+                found = next(self.label([sound], [script], [task or self.task(cast(Script, script))], speaker))
         if found is None:
             raise TractwiseError(f"{seconds:.2f} s of sound is too short for its phones.", "too short")
         return found

@@ -45,7 +45,8 @@ def stages(recipe: str, hours: float) -> list[Stage]:
     states, gaussians = round(min(330 * hours**0.4, 1500)), round(min(2200 * hours, 6600 * (hours / 3) ** 0.3, 16_000))
     split = partial(training.split_states, size=states, discriminants=True)
     fit = partial(training.fit_mixtures, size=gaussians)
-    return [start, split, fit, split, partial(fit, last=True)]
+    pool = [partial(training.fit_pooled, size=gaussians)] if recipe == "default" else []
+    return [start, split, fit, split, partial(fit, last=True), *pool]
 
 
 def encoder_for(recipe: str, name: str, encoder: str | None) -> Encoder | None:

@@ -92,6 +92,13 @@ def fit_mixtures(model: Model, batches: Sequence[Batch], size: int, *, last: boo
     return replace(model, mixtures=_grown(sketch, batches, size, 4) if last else sketch, space=space, sketch=sketch)
 
 
+def fit_pooled(model: Model, batches: Sequence[Batch], size: int) -> Model:
+    """Align, and fit `size` Gaussians to the frames with every speaker left in them."""
+    _aligned(model, batches)
+    single = Mixtures.single(_total(partial(_unadapted, model), batches, "Pooling"))
+    return replace(model, pooled=_grown(single, batches, size, 5))
+
+
 def speakers(model: Model, batch: Batch) -> list[Speaker]:
     """Align a batch and return its turns' speakers. It stores `cepstra` and `state` (-1 where alignment failed)."""
     sounds, found, cepstra, states = batch.sounds(), [], [], []
@@ -235,12 +242,22 @@ def _turns(model: Model, batch: Batch) -> list[Statistics]:
 
 
 def _normalise(model: Model, space: SpeakerSpace, batch: Batch) -> Statistics:
-    """Store what the reference speaker would have said, A x + b - W_s z, by state and with few of the pauses."""
+    """Store what the reference speaker would have said, A x + b - W_s z."""
     x, state = _features(model, batch), batch.load("state")
     for own in _frames_by_turn(batch, state):
         evidence = Evidence.of(x[own], np.arange(len(own)), state[own], np.ones(len(own)), len(model.net))
         (speaker := Speaker()).infer(evidence, space, TRUST)
         x[own] = speaker.transformed(x[own]) - (space.loading @ speaker.z)[state[own]]
+    return _keep(model, batch, x, state)
+
+
+def _unadapted(model: Model, batch: Batch) -> Statistics:
+    x = np.vstack([model.features(decoding.cepstra(model, sound, None)) for sound in batch.sounds()])
+    return _keep(model, batch, x, batch.load("state"))
+
+
+def _keep(model: Model, batch: Batch, x: np.ndarray, state: np.ndarray) -> Statistics:
+    """Store frames for fitting mixtures: in order of state, and with a quarter of the pauses."""
     kept = np.flatnonzero(state >= np.where(np.arange(len(state)) % 4, SPEECH, 0))
     kept = kept[np.argsort(state[kept].astype(np.int16), kind="stable")]
     batch.save(x=x[kept], unit=state[kept])

@@ -29,7 +29,7 @@ from tractwise.hmm.hmnet import HMnet
 from tractwise.hmm.model import Model
 from tractwise.hmm.storage import load
 from tractwise.jobs.labelling import WRONG_LANGUAGE, report_problems, script_of, unknown_in
-from tractwise.parallel import parallel_map
+from tractwise.parallel import one_blas_thread, parallel_map
 
 Source = str | Path | Corpus
 
@@ -73,7 +73,7 @@ def train(
     given = None if lexicon is None else read_lexicon(lexicon)
     corpus = _transcribed(sources)
     net, words = _inventory(corpus, given)
-    with _work_folder(output, corpus, given, recipe, name, encoder) as folder:
+    with _work_folder(output, corpus, given, recipe, name, encoder) as folder, one_blas_thread():
         batches = _batches(
             corpus, partial(script_of, phones=net.phones, lexicon=words, by_words=bool(given)), folder, name
         )
