@@ -9,7 +9,6 @@ import numpy as np
 from tractwise.acoustics.spectra import RATE
 from tractwise.corpus.audio import read_audio
 from tractwise.errors import TractwiseError
-from tractwise.hmm import training
 from tractwise.hmm.augmentation import Conditions, mask
 from tractwise.hmm.batches import Batch
 from tractwise.hmm.encoder import Encoder
@@ -17,6 +16,7 @@ from tractwise.hmm.features import Sound
 from tractwise.hmm.hmnet import PAUSE, PLACEHOLDER, HMnet
 from tractwise.hmm.model import Model
 from tractwise.hmm.network import normalised_mel, side_of, spectrum_sums
+from tractwise.hmm.realignment import store_alignment
 from tractwise.hmm.warps import warped
 
 _LONGEST, _SHARD = 800, 1800  # frames: at most in an example, and at least in a shard
@@ -56,7 +56,7 @@ class _Span(NamedTuple):
 
 def prepare(model: Model, encoder: Encoder | None, batch: Batch) -> int:
     """Store the batch's alignment and its `encoded` frames. Return the width of the network's side input."""
-    training.speakers(model, batch)
+    store_alignment(model, batch)
     encoded = None
     if encoder:
         batch.save(encoded=(encoded := np.vstack([encoder(read_audio(u, RATE)[0]) for u in batch.utterances])))
