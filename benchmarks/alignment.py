@@ -22,7 +22,8 @@ import tractwise
 from tractwise.corpus.audio import read_audio
 from tractwise.corpus.records import Interval, Utterance
 
-VOWELS = dict(zip("ae ah aw eh ei er ih iy oa oo uh uw".split(), "AE AA AO EH EY ER IH IY OW UH AH UW".split(), strict=True))  # fmt: skip # noqa: SIM905
+VOWELS = {"ae": "AE", "ah": "AA", "aw": "AO", "eh": "EH", "ei": "EY", "er": "ER"}
+VOWELS |= {"ih": "IH", "iy": "IY", "oa": "OW", "oo": "UH", "uh": "AH", "uw": "UW"}
 
 
 def show(name, errors):
@@ -111,7 +112,8 @@ def hour(data):
             inside = sum(LCSseq.similarity(u.text, placed.get(i, [])) for i, u in told)
             total = sum(len(u.text) for _, u in told)
             print(
-                f"{name}: {inside / total:.2%} of {total} spoken words in their own sentence, {len(words) - inside} placed elsewhere; {seconds:.1f} CPU s, {peak:.0f} MiB"
+                f"{name}: {inside / total:.2%} of {total} spoken words in their own sentence,",
+                f"{len(words) - inside} placed elsewhere; {seconds:.1f} CPU s, {peak:.0f} MiB",
             )
 
 

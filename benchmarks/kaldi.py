@@ -1,6 +1,7 @@
 """The default recipe beside Kaldi: errors and CPU time of training, recognition and alignment, in one run.
 
-    python benchmarks/kaldi.py --bin KALDI/bin --train DATA/speechocean762/train --test DATA/speechocean762/dev --work DIR
+    python benchmarks/kaldi.py --bin KALDI/bin --train DATA/speechocean762/train \\
+        --test DATA/speechocean762/dev --work DIR
 
 Both sides read the same WAV copies, so decoding compressed audio is not timed. Kaldi's finished steps and their
 times are kept in --work.

@@ -96,8 +96,8 @@ def test_a_long_recording_recovers_after_omitted_and_added_passages(model, examp
     paths = sorted(examples.glob("*/*.flac"))
     clips, texts = [soundfile.read(p)[0] for p in paths], [p.with_suffix(".txt").read_text().split() for p in paths]
     edges = np.cumsum([0, *map(len, clips)]) / 16000
-    added = "nobody ever mentioned these fourteen extraordinary volumes during our long journey through Norway".split()
-    told = [(i, word) for i in range(len(clips)) for word in (added if i == 10 else []) + texts[i] if i != 4]
+    added = "nobody ever mentioned these fourteen extraordinary volumes during our long journey through Norway"
+    told = [(i, word) for i in range(len(clips)) for word in (added.split() if i == 10 else []) + texts[i] if i != 4]
     found = model.align(np.concatenate(clips), 16000, " ".join(word for _, word in told))
     spoken = [(i, word) for i, text in enumerate(texts) for word in text if i != 4]
     assert [word.label for word in found.words] == [word for _, word in spoken]

@@ -11,9 +11,10 @@ from scipy.signal import lfilter
 import tractwise
 from tractwise import Corpus, TractwiseError
 from tractwise.corpus.records import Interval, Utterance
-from tractwise.hmm import training
+from tractwise.hmm import adaptive_training, flat_start
 
-FORMANTS = {"a": (750, 1200, 2600), "i": (300, 2300, 3000), "u": (320, 800, 2300), "ẽ": (480, 1800, 2500), "ʃ": (2600, 3400, 4500), "s": (5000, 5600, 6200)}  # fmt: skip
+FORMANTS = {"a": (750, 1200, 2600), "i": (300, 2300, 3000), "u": (320, 800, 2300), "ẽ": (480, 1800, 2500)}
+FORMANTS |= {"ʃ": (2600, 3400, 4500), "s": (5000, 5600, 6200)}
 WORDS = ["sa", "ʃi", "suʃa", "ẽsi", "aʃu", "sẽ"]
 
 
@@ -86,10 +87,10 @@ def test_an_interrupted_run_resumes_on_other_workers_to_the_same_model(home, tmp
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt), tractwise.workers(1):
-        patch.setattr(training, "fit_mixtures", interrupt)
+        patch.setattr(adaptive_training, "fit_mixtures", interrupt)
         tractwise.train(home / "train", tmp_path / "model", lexicon=home / "lexicon")
     assert not (tmp_path / "model").exists()
-    monkeypatch.setattr(training, "flat_start", interrupt)
+    monkeypatch.setattr(flat_start, "flat_start", interrupt)
     with tractwise.workers(3):
         tractwise.train(home / "train", tmp_path / "model", lexicon=home / "lexicon")
     assert (tmp_path / "model").read_bytes() == (home / "model").read_bytes()

@@ -1,9 +1,11 @@
 """Training speech on disk, a few minutes to a batch, so that memory stays flat and only statistics travel."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +17,10 @@ from tractwise.corpus.records import Corpus, Problem, Utterance
 from tractwise.errors import TractwiseError
 from tractwise.hmm.features import Sound
 from tractwise.hmm.transcripts import Script
+from tractwise.parallel import parallel_map
 
 TURN_S = 300.0  # a speaker is inferred from at most about this much speech at a time
+_SAMPLE = 24  # batches
 
 
 class Turn(NamedTuple):
@@ -88,6 +92,17 @@ def analysed(front_end: str, batch: Batch) -> tuple[Batch, list[Problem]]:
     utterances, scripts = [batch.utterances[i] for i in sounds], [batch.scripts[i] for i in sounds]
     edges = np.cumsum([0, *(len(sound.loud) for sound in sounds.values())])
     return replace(batch, utterances=utterances, scripts=scripts, turn=batch.turn[list(sounds)], edges=edges), problems
+
+
+def total(function: Callable[[Batch], Any], batches: Sequence[Batch], description: str) -> Any:
+    """The sum over batches, taken in their order. Tuples add up item by item."""
+    parts = parallel_map(function, batches, description)
+    return reduce(lambda a, b: tuple(map(add, a, b)) if isinstance(a, tuple) else a + b, parts)
+
+
+def sample(batches: Sequence[Batch]) -> Sequence[Batch]:
+    """An even sample that stands for a large corpus, where a fit needs it all in memory."""
+    return batches[:: -(-len(batches) // _SAMPLE)]
 
 
 def too_short(utterance: Utterance) -> TractwiseError:

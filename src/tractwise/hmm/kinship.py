@@ -8,6 +8,7 @@ from tractwise.corpus.phones import is_vowel, to_ipa
 from tractwise.hmm.hmnet import HMnet
 from tractwise.speakers.statistics import Statistics
 
+KIN = 30.0  # frames of its kin that a state sees
 _MANNERS = ("mɱnɳɲŋɴ", "ptʈckqʔ", "bdɖɟɡgɢɓɗʄɠ", "szʃʒʂʐɕʑ", "fθçxχħɸɬh", "vðʝɣʁʕβɦɮ", "lɭʎɫrɾɽɹɻʀ", "jwɥɰʋʍ")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from tractwise.corpus.lexicon import Lexicon
 from tractwise.errors import TractwiseError
-from tractwise.hmm import training
+from tractwise.hmm import adaptive_training, flat_start, tying
 from tractwise.hmm.batches import Batch
 from tractwise.hmm.encoder import DEFAULT_ENCODER, Encoder, require
 from tractwise.hmm.features import front_end
@@ -27,25 +27,25 @@ _ROUND = 500  # updates
 def untrained(recipe: str, name: str, net: HMnet, lexicon: Lexicon, batches: Sequence[Batch]) -> Model:
     """All that is known before any alignment: the phone bigram and the reference speaker."""
     plain = recipe == "naito1998"
-    features = training.first_features(name, plain)
+    features = flat_start.first_features(name, plain)
     shape = len(net), features.projection.matrix.shape[1]
     mixtures = Mixtures(Gaussians(np.zeros(shape), np.ones(shape)), np.ones(len(net)), np.arange(len(net)))
     bigram = phone_bigram((script.plain for batch in batches for script in batch.scripts), len(net.phones))
-    warps = None if plain else training.fit_warps(batches, name)
+    warps = None if plain else flat_start.fit_warps(batches, name)
     return Model(net, features, mixtures, bigram, 0.1 / front_end(name).step, lexicon, warps)
 
 
 def stages(recipe: str, hours: float) -> list[Stage]:
     """The Gaussian stages of a recipe."""
-    start = partial(training.flat_start, passes=12 if hours > 1 else 20, share=max(round(hours / 0.8), 1))
+    start = partial(flat_start.flat_start, passes=12 if hours > 1 else 20, share=max(round(hours / 0.8), 1))
     if recipe == "naito1998":
-        grow = partial(training.split_states, size=200, discriminants=False)
-        settle = partial(training.baum_welch, passes=2)
+        grow = partial(tying.split_states, size=200, discriminants=False)
+        settle = partial(flat_start.baum_welch, passes=2)
         return [start, grow, settle]
     states, gaussians = round(min(330 * hours**0.4, 1500)), round(min(2200 * hours, 6600 * (hours / 3) ** 0.3, 16_000))
-    split = partial(training.split_states, size=states, discriminants=True)
-    fit = partial(training.fit_mixtures, size=gaussians)
-    pool = [partial(training.fit_pooled, size=gaussians)] if recipe == "default" else []
+    split = partial(tying.split_states, size=states, discriminants=True)
+    fit = partial(adaptive_training.fit_mixtures, size=gaussians)
+    pool = [partial(adaptive_training.fit_pooled, size=gaussians)] if recipe == "default" else []
     return [start, split, fit, split, partial(fit, last=True), *pool]
 
 

@@ -82,8 +82,7 @@ def grow(net: HMnet, data: Contexts, size: int, floor: np.ndarray, least: float)
             held.append(child)
             best.append(best_split(net, len(net) - 1, child, floor, least))
         best[s] = best_split(net, s, held[s], floor, least)
-    totals = [state.halves.total().total() for state in held]
-    statistics = Statistics(*(np.array([vars(total)[name] for total in totals]) for name in vars(totals[0])))
+    statistics = Statistics.stacked([state.halves.total().total() for state in held])
     visits = np.array([state.visits.sum() for state in held])
     return replace(net, loop=loop_probability(statistics.count - visits, statistics.count)), statistics
 

@@ -1,5 +1,6 @@
 """Counts, sums and squares: all that a Gaussian needs, and they add up across speakers, threads and machines."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -31,6 +32,11 @@ class Statistics:
         """The statistics of sparse posteriors: `x[row[i]]` belongs to `unit[i]` with `weight[i]`."""
         count, total, square = _accumulate(np.ascontiguousarray(x), row, unit, weight, units, full)
         return cls(count, total, square if full else square[:, 0])
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Statistics"]) -> Self:
+        """Statistics of one shape, along a new first axis."""
+        return cls(*map(np.array, zip(*((part.count, part.sum, part.square) for part in parts), strict=True)))
 
     @property
     def full(self) -> bool:
