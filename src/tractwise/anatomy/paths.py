@@ -51,7 +51,7 @@ def weigh(candidates: Candidates) -> Poles:
 def find_paths(poles: Poles, expected: np.ndarray, sd: np.ndarray, misfit: np.ndarray) -> Paths:
     """Log formants are `expected` [token, point, formant] give or take `sd`; `misfit` is each analysis's own cost."""
     count, most, points, analyses = poles.log_hz.shape
-    guide = (np.ascontiguousarray(np.broadcast_to(x, expected.shape), np.float32) for x in (expected, 1 / sd))
+    guide = (np.broadcast_to(x, expected.shape).astype(np.float32, "C") for x in (expected, 1 / sd))
     found, picks, costs = _assign(*(x.reshape(count, most, -1) for x in poles), *guide)
     found, picks = (x.reshape(count, 4, points, analyses) for x in (found, picks))
     return Paths(found, picks, costs.reshape(count, points, analyses) + misfit.astype(np.float32))
