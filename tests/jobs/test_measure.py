@@ -100,6 +100,12 @@ def test_any_labels_can_be_named_as_vowels(folder, truth):
         measure(coded, vowels="xIY=front")
 
 
+def test_ipa_textgrids_keep_their_vowels_beside_a_models_arpabet(truth):
+    path = truth.path["tall/AA"]
+    aligned = said(path, (0.05, 0.1, "AA1", 0.5), (0.1, 0.15, "AO1", 0.5), (0.15, 0.16, "Y", 0.5))
+    assert measure(Corpus([aligned, said(path, (0.05, 0.15, "ɑ"))])).vowel.tolist() == ["AA", "AO", "ɑ"]
+
+
 def test_a_row_tells_its_context(truth):
     phones = (0, 0.05, "HH"), (0.05, 0.1, "IY1"), (0.11, 0.16, "AH0"), (0.16, 0.17, "D")
     words = Interval(0, 0.1, "“He,"), Interval(0.11, 0.17, "'ad")

@@ -42,8 +42,13 @@ class Token(NamedTuple):
 
 def find_tokens(corpus: Corpus, names: Names = None) -> list[Token]:
     """Every vowel in corpus order. `names` lists the labels that count, each with its IPA if wanted: `a,ii=iː`."""
-    labels = {phone.label for utterance in corpus.utterances for phone in utterance.phones}
-    vowels = select(labels, names)
+    given: set[str] = set()
+    modelled: set[str] = set()  # a model's phone set may not be that of the TextGrids beside its output
+    for u in corpus.utterances:
+        (modelled if any(phone.confidence is not None for phone in u.phones) else given).update(
+            p.label for p in u.phones
+        )
+    vowels = select([given, modelled], names)
     files: dict[Path, list[Utterance]] = {}
     for utterance in corpus.utterances:
         files.setdefault(utterance.path, []).append(utterance)
@@ -55,10 +60,11 @@ def find_tokens(corpus: Corpus, names: Names = None) -> list[Token]:
     return [token for u in corpus.utterances for token in _tokens(u, vowels, *others[u.path, u.speaker])]
 
 
-def select(labels: set[str], names: Names) -> dict[str, str]:
-    """The labels that count as vowels, each with its IPA, or "" if that is unknown."""
+def select(inventories: list[set[str]], names: Names) -> dict[str, str]:
+    """The labels of some phone sets that count as vowels, each with its IPA, or "" if that is unknown."""
+    labels = {label for inventory in inventories for label in inventory}
     if not names:
-        vowels = phones.vowels_among(labels)
+        vowels = {label: ipa for own in inventories for label, ipa in phones.vowels_among(own).items()}
     else:
         if not isinstance(names, Mapping):
             items = names.split(",") if isinstance(names, str) else names

@@ -51,7 +51,7 @@ def tract(
         table = _read_vowels(source)
         everyone = table.speaker.unique().tolist()
         if vowels:
-            ipa = table.vowel.map(select(set(table.vowel), vowels))
+            ipa = table.vowel.map(select([set(table.vowel)], vowels))
             table = table.assign(ipa=ipa.where(ipa != "", table.get("ipa", "")))[ipa.notna().to_numpy()]
     else:
         from tractwise.jobs.measure import measure
