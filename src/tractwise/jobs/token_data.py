@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from tractwise.corpus.text import listing
 from tractwise.errors import TractwiseError
 from tractwise.tokens.classifier import SpeakerClassifier
 
-Data = str | Path | pd.DataFrame | Corpus
+Data: TypeAlias = str | Path | pd.DataFrame | Corpus
 Names = str | Sequence[str] | None
 
 _LABELS = ("vowel", "phone", "label", "class")

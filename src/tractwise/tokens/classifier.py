@@ -40,7 +40,7 @@ def _continuous(classifier: "SpeakerClassifier") -> bool:
     return classifier.method == "space"
 
 
-class SpeakerClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=("transform",)):
+class SpeakerClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     """Classify tokens, knowing that those with one value in the `speaker` column came from one person.
 
     Every column of X without another role is a feature, and may have gaps (NaN). Pass all of a speaker's tokens to

@@ -93,7 +93,7 @@ class Continuous:
         with np.errstate(divide="ignore"):
             return Inference(softmax(self.power * np.log(probabilities)), x, warp, mean, covariance)
 
-    def _label(self, pieces: list[Any], word_list: np.ndarray | None, locate: bool) -> list[tuple[Any, Any, Any]]:
+    def _label(self, pieces: list[Any], word_list: np.ndarray | None, locate: bool) -> list[tuple[Any, ...]]:
         results = []
         for x, log_prior, context in pieces:
             shift, places = self.context.shift(context), _places(word_list, len(x))

@@ -119,7 +119,8 @@ def _search(
             kept = kept[np.argsort(-priority[kept])]
             kept, bar = kept[:_BEAM], priority[kept[_BEAM]]
         beam = len(kept)
-        for n, child in enumerate(kept):
+        for n in range(beam):
+            child = int(kept[n])
             b, c = child // (2 * classes), child // 2 % classes
             rest[new, n] = extend(old, child, j, have) + max(bar - scores[child], 0.0)
             for i in range(tokens):

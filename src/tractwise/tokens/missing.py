@@ -31,8 +31,8 @@ def log_density(gaussians: Gaussians, x: np.ndarray) -> np.ndarray:
     scores = np.empty((len(x), len(gaussians.mean)), np.float32, order="F")
     if not np.isnan(x).any():
         step = max(_TERMS // gaussians.coefficients.shape[1], 1)
-        for rows in (slice(first, first + step) for first in range(0, len(x), step)):
-            np.matmul(gaussians.coefficients, gaussians.expand(x[rows]).T, out=scores.T[:, rows])
+        for block in (slice(first, first + step) for first in range(0, len(x), step)):
+            np.matmul(gaussians.coefficients, gaussians.expand(x[block]).T, out=scores.T[:, block])
         return scores
     for absent, rows in _alike(x):
         variance = gaussians.variance[:, ~absent]

@@ -90,7 +90,7 @@ def best_labelling(scores: np.ndarray, prior: np.ndarray, expansions: int = EXPA
         children = groups + loss[disputed[len(path)]].T
         bounds = np.logaddexp.reduce(children, 1)
         for c in np.flatnonzero(bounds > floor):
-            heapq.heappush(queue, (-bounds[c], -next(tick), children[c], (*path, c)))
+            heapq.heappush(queue, (float(-bounds[c]), -next(tick), children[c], (*path, int(c))))
     log.warning("Paradigm 2 stopped after %d expansions: one speaker's labelling may not be the best.", expansions)
     return _climb(loss, root, labels)
 

@@ -22,8 +22,8 @@ class Draws(NamedTuple):
     """Class probabilities [token, class], and each draw's counts [draw, class] and whitened sums [draw, class, dim]."""
 
     probabilities: np.ndarray
-    count: np.ndarray
-    total: np.ndarray
+    counts: np.ndarray
+    totals: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Sampler:
 
     def speaker(self, draws: Draws) -> tuple[np.ndarray, np.ndarray]:
         """The posterior mean and covariance of z, doubt about the labels included."""
-        z, covariance = self.white.posterior(draws.count, draws.total)
+        z, covariance = self.white.posterior(draws.counts, draws.totals)
         spread = z - z.mean(0)
         return z.mean(0), covariance.mean(0) + spread.T @ spread / len(z)
 
