@@ -105,3 +105,9 @@ def test_a_long_recording_recovers_after_omitted_and_added_passages(model, examp
     assert np.mean(inside) >= 0.99
     assert any("lacks" in doubt.label and edges[4] - 1 < doubt.start < edges[5] for doubt in found.doubts)
     assert any("nobody ever" in doubt.label for doubt in found.doubts)
+
+
+def test_a_long_recording_with_nothing_to_match_loses_no_word_unnoticed(model):
+    found = model.align(np.zeros(70 * 16000), 16000, DOG)
+    assert not found.words
+    assert sum(int(doubt.label.split("(")[-1].split()[0]) for doubt in found.doubts) == len(DOG.split())

@@ -60,7 +60,7 @@ def _narrow_bands() -> np.ndarray:
 @lru_cache(1024)
 def _warped_bank(warp: Warp, bands: int) -> np.ndarray:
     edges = _edges(bands, 60, 7700)
-    factor = np.interp(edges, *zip(*warp, strict=True)) if isinstance(warp, tuple) else warp
+    factor = np.interp(edges, *np.transpose(warp)) if isinstance(warp, tuple) else warp
     # The warp fades out above a knee, so that the last filter still ends at the top of the band.
     knee = np.searchsorted(np.maximum(edges, edges * factor), 0.8 * edges[-1]) - 1
     moved = edges * factor

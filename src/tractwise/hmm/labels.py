@@ -14,6 +14,7 @@ from tractwise.hmm.splitting import early_share
 from tractwise.hmm.transcripts import Script
 
 _SHARPNESS = 2.0  # of the posterior over a boundary's place, relative to the search's scale
+_ALONE = 3.0  # a frame judged alone counts for so much more than among its neighbours, which resemble it
 _STRETCH = 20  # phones in a row that are judged together
 _UNLIKE = 0.47  # right transcripts seldom have a mean fourth root of confidence under this, and wrong ones mostly do
 _SPEECH_S = 0.6  # a pause or phone that holds this much other speech, beyond a tenth of its length, is an omission
@@ -53,7 +54,7 @@ def visits(net: HMnet, task: Task, node: np.ndarray) -> tuple[np.ndarray, np.nda
 
 def phone_posteriors(net: HMnet, scores: np.ndarray) -> np.ndarray:
     """[frame, phone] from scaled log scores [frame, state], every state being as likely as any other."""
-    odds = np.exp(scores - scores.max(1, keepdims=True))
+    odds = np.exp(_ALONE * (scores - scores.max(1, keepdims=True)))
     phones = odds @ (net.centre[:, None] == np.arange(len(net.phones))).astype(np.float32)
     phones[:, PLACEHOLDER] = 0
     return phones / np.maximum(phones.sum(1, keepdims=True), 1e-30)
@@ -62,6 +63,8 @@ def phone_posteriors(net: HMnet, scores: np.ndarray) -> np.ndarray:
 def alignment(net: HMnet, task: Task, script: Script | None, path: Path, heard: np.ndarray, step: float) -> Alignment:
     """Label a path. `heard` [frame, phone] are posteriors that did not see the grammar."""
     edges, begins = visits(net, task, path.node)
+    pause = net.centre[task.graph.state[path.node[edges[begins]]]] == PAUSE
+    begins = begins[np.append(True, ~(pause[1:] & pause[:-1]))]  # pauses in a row are one
     frames = np.append(edges[begins], len(path.node))
     owner = task.graph.owner[path.node[frames[:-1]]]
     phone, origin = task.grammar.phone[owner], task.grammar.origin[owner]
@@ -83,12 +86,10 @@ def alignment(net: HMnet, task: Task, script: Script | None, path: Path, heard: 
         return Alignment(words, tuple(phones))
     other = np.maximum(agreement, heard[:, PAUSE]) < 0.05
     doubts = [Interval(times[i], times[i + 1], _OMITTED) for i in _untranscribed(phone, origin, frames, other, step)]
-    placed = [
-        (-1, 0.0),
-        *((word, p.end) for (_, word), p in zip(owners, phones, strict=True)),
-        (len(script.units), 0.0),
-    ]
-    doubts += [unspoken(t, t, script.part(range(a + 1, b))) for (a, t), (b, _) in pairwise(placed) if b > a + 1]
+    placed, ends = [-1, *(word for _, word in owners), len(script.units)], [0.0, *(phone.end for phone in phones)]
+    for (before, after), end in zip(pairwise(placed), ends, strict=True):
+        if after > before + 1:
+            doubts.append(unspoken(end, end, script.part(range(before + 1, after))))
     return Alignment(words, tuple(phones), tuple(sorted(doubts + _unlike(phones))))
 
 
@@ -142,7 +143,7 @@ def with_words(found: Alignment, spoken: Script, phones: Script) -> Alignment:
     blocks = Levenshtein.opcodes(phones.plain, spoken.plain)
     places = [np.linspace(b.dest_start, b.dest_end, b.src_end - b.src_start, endpoint=False) for b in blocks]
     owner = word.take(np.concatenate(places).astype(int), mode="clip").tolist()
-    if len(found.phones) != len(owner) or len(set(owner)) != len(spoken.words):
+    if len(found.phones) != len(owner):
         return found
     return found._replace(words=spans(list(found.phones), [(i, i) for i in owner], spoken.words))
 

@@ -1,7 +1,7 @@
 """Recordings too long for one search. They are recognised a piece at a time, and then aligned between anchors."""
 
 from collections.abc import Callable, Iterator
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,7 +24,7 @@ LONG_S = 30.0
 _SHORTEST_S, _LONGEST_S = 8.0, 24.0  # of a piece
 _TOGETHER = 6  # pieces that update the speaker at once
 _MARGIN = 6  # words either side of an unmatched passage, whose fate the forced search decides
-_PASSAGE = 60  # so many unmatched words in a row were not said
+_PASSAGE = 150  # so many unmatched words in a row cannot have been said in one piece
 _BEAM = 60.0  # wide enough for a path that leaves the transcript to catch up
 
 
@@ -42,7 +42,7 @@ def _recognize(
 ) -> Alignment:
     """Recognise the pieces between quiet moments."""
     found, pieces = [], _quiet_pieces(read, seconds)
-    while group := [piece for _, piece in zip(range(_TOGETHER), pieces, strict=False)]:
+    while group := list(islice(pieces, _TOGETHER)):
         sounds = [model.sound(samples) for _, samples in group]
         results = model.label(sounds, [script] * len(group), [task] * len(group), speaker)
         found += [result.moved(start) for (start, _), result in zip(group, results, strict=True) if result]
@@ -60,7 +60,7 @@ def _align(model: "Model", read: Reader, seconds: float, script: Script, speaker
     for (start, i), (end, j) in pairwise(cuts):
         sound, whole = model.sound(read(start, end)), script.part(range(i, j))
         part, dropped = _without_passages(whole, away[i:j])
-        task = Task.of(part.grammar(asides=True, skips=away[i:j].any()), model.net, beam=_BEAM)
+        task = Task.of(part.grammar(asides=True, skips=bool(away[i:j].any())), model.net, beam=_BEAM)
         result = next(model.label([sound], [part], [task], speaker)) if len(sound.loud) else None
         lost = tuple(unspoken(0, end - start, words) for words in (dropped if result else [whole]) if words.units)
         found.append(Alignment.joined([result or Alignment((), ()), Alignment((), (), lost)]).moved(start))
@@ -94,22 +94,22 @@ def _cuts(
     times, merit = np.round((before + after) / 2, 2), agreement + 20 * np.minimum(after - before, 0.3)
 
     cuts, matched = [(0.0, 0)], np.flatnonzero(place != AWAY)
+    # Every matched phone's time and word, between the two ends of the recording.
+    when = np.concatenate([[0], starts[place[matched]], [seconds]])
+    whose = np.concatenate([[-1], np.searchsorted(first, matched, "right") - 1, [len(first) - 1]])
     while seconds - (now := cuts[-1][0]) > LONG_S:
         low, high = np.searchsorted(times, [now + _SHORTEST_S, now + _LONGEST_S])
         if low < high:
             best = low + int(merit[low:high].argmax())
             cuts.append((float(times[best]), int(word[best])))
             continue
-        # Nothing is anchored here. The cut keeps clear of the next anchor, and takes the words matched before it.
+        # Nothing is anchored here. Keep clear of the next anchor, and share out the unmatched words by time.
         time = min(now + _LONGEST_S, np.append(times, seconds)[high] - _SHORTEST_S / 2)
-        earlier = matched[: np.searchsorted(starts[place[matched]], time)]
-        words = np.searchsorted(first, earlier[-1], "right") if len(earlier) else 0
-        following = (
-            np.searchsorted(first, matched[len(earlier)], "right") - 1
-            if len(earlier) < len(matched)
-            else len(first) - 1
-        )
-        cuts.append((float(time), int(max(cuts[-1][1], words, min(words + _MARGIN, (words + following) // 2)))))
+        k = np.searchsorted(when, time)
+        unmatched = max(whose[k] - whose[k - 1] - 1, 0)
+        margin = min(_MARGIN, unmatched // 2)
+        share = np.clip(unmatched * (time - when[k - 1]) / (when[k] - when[k - 1]), margin, unmatched - margin)
+        cuts.append((float(time), int(max(cuts[-1][1], whose[k - 1] + 1 + share))))
     return [*cuts, (seconds, len(first) - 1)]
 
 

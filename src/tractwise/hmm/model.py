@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import cast
 
@@ -11,7 +12,7 @@ import numpy as np
 from tractwise.acoustics.spectra import RATE
 from tractwise.corpus.audio import RATES, resample
 from tractwise.corpus.lexicon import Lexicon
-from tractwise.corpus.text import nfc, split_words
+from tractwise.corpus.text import listing, nfc, split_words
 from tractwise.errors import TractwiseError
 from tractwise.hmm import decoding, labels, long
 from tractwise.hmm.clusters import ClusterModels
@@ -29,6 +30,7 @@ from tractwise.parallel import one_blas_thread
 from tractwise.speakers.space import SpeakerSpace
 
 MAX_VOCABULARY = 20_000
+_ROUGH_SCALE = 0.15
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -89,7 +91,7 @@ class Model:
 
     @cached_property
     def rough(self) -> Mixtures:
-        """One Gaussian per state, for passes that need not be exact."""
+        """One Gaussian per state."""
         return self.mixtures.merged()
 
     @cached_property
@@ -100,14 +102,14 @@ class Model:
 
     def word_task(self, words: Sequence[str], sentences: Sequence[Sequence[str]] = ()) -> tuple[Script, Task]:
         """Any of `words` and of those in `sentences`, under the sentences' bigram if there are any."""
-        vocabulary = {
-            word: None for row in (split_words(words) if isinstance(words, str) else words, *sentences) for word in row
-        }
+        vocabulary = dict.fromkeys(chain(split_words(words) if isinstance(words, str) else words, *sentences))
+        if not vocabulary:
+            raise TractwiseError("There are no words to recognise. Name some with --lexicon or --sentences.")
         if len(vocabulary) > MAX_VOCABULARY:
             raise TractwiseError(f"{len(vocabulary)} words are over the limit of {MAX_VOCABULARY} for recognition.")
         script = Script.of_words(list(vocabulary), self.lexicon, self.net.phones)
         if unknown := script.unknown_words:
-            raise TractwiseError(f"The lexicon lacks {', '.join(unknown[:12])}. Add them with --lexicon.")
+            raise TractwiseError(f"The lexicon lacks {listing(unknown)}. Add them with --lexicon.")
         number = {word: i for i, word in enumerate(vocabulary)}
         numbered = [[number[word] for word in sentence] for sentence in sentences]
         grammar = word_grammar([list(unit) for unit in script.units], numbered, decoding.WORD_PENALTY)
@@ -123,10 +125,10 @@ class Model:
                 yield None
                 continue
             scores = path.scores
-            if scores.shape[1] < len(self.net):
+            if scores.shape[1] < len(self.net):  # only the transcript's states were scored; confidences need all
                 x = self.features(decoding.cepstra(self, sound, speaker))
-                scores = self.rough.scores(speaker.transformed(x) if speaker else x) * np.float32(0.15)
-            heard = labels.phone_posteriors(self.net, 3 * scores)
+                scores = self.rough.scores(speaker.transformed(x) if speaker else x) * np.float32(_ROUGH_SCALE)
+            heard = labels.phone_posteriors(self.net, scores)
             yield labels.alignment(self.net, own, script, path, heard, self.features.step)
 
     def task(self, script: Script) -> Task:

@@ -19,9 +19,9 @@ _TEMPER, _SPREAD = 0.2, 0.15  # the weight of a frame's log likelihood; the prio
 
 
 class Heard(NamedTuple):
-    """Evidence from `count` frames: their `sum` [warp, dim] and `log_likelihood` [warp] at each of WARPS."""
+    """Evidence from so many `frames`: their `sum` [warp, dim] and `log_likelihood` [warp] at each of WARPS."""
 
-    count: float
+    frames: float
     sum: np.ndarray
     log_likelihood: np.ndarray
 
@@ -54,7 +54,7 @@ class Warps:
     def hear(self, frames: np.ndarray, before: Heard | None) -> Heard:
         """Add `warped` frames to the evidence."""
         before = before or Heard(0, np.zeros((len(WARPS), 1)), np.zeros(len(WARPS)))
-        count, total = before.count + frames.shape[1], before.sum + frames.sum(1)
+        count, total = before.frames + frames.shape[1], before.sum + frames.sum(1)
         centred = (frames - self._mean(count, total)[:, None])[..., :_ENVELOPE]
         return Heard(count, total, before.log_likelihood + _log_likelihood(self.voice, centred))
 
@@ -63,7 +63,7 @@ class Warps:
         log_p = _TEMPER * heard.log_likelihood - np.log(WARPS) ** 2 / (2 * _SPREAD**2)
         p = np.exp(log_p - log_p.max())
         p /= p.sum()
-        return float(np.exp(round(200 * p @ np.log(WARPS)) / 200)), self._mean(heard.count, p @ heard.sum)
+        return float(np.exp(round(200 * p @ np.log(WARPS)) / 200)), self._mean(heard.frames, p @ heard.sum)
 
     def unwarped(self, sound: Sound, name: str) -> np.ndarray:
         """The mean cepstrum of one sound with no warp: the channel is still taken out when the speaker is not."""

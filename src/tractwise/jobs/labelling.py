@@ -115,7 +115,8 @@ def _labelled(corpus: Corpus, work: partial, adapt: str, description: str) -> Co
     if adapt not in ADAPTATIONS:
         raise TractwiseError(f"--adapt is {adapt!r}. Choose from {', '.join(ADAPTATIONS)}.")
     shares, place = list(turns(corpus)), {id(u): i for i, u in enumerate(corpus.utterances)}
-    done, problems = {}, []
+    done: dict[int, Utterance] = {}
+    problems = []
     for turn, (found, trouble) in zip(shares, parallel_map(work, shares, description), strict=True):
         done |= {place[id(turn.utterances[i])]: utterance for i, utterance in found.items()}
         problems += trouble
