@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -90,7 +88,7 @@ def test_long_utterances_are_cut_in_pauses():
 def test_the_neural_recipe_learns_its_training_speech(examples, brief):
     brief(1500)
     model = tractwise.train(examples, recipe="neural")
-    gaussian, neural = (tractwise.align(examples, model=m) for m in (replace(model, network=None), model))
+    gaussian, neural = (tractwise.align(examples, model=m) for m in (tractwise.train(examples), model))
     assert tractwise.score(gaussian, neural).within(0.02) > 0.8
     assert tractwise.score(gaussian, tractwise.recognize(examples, model=model)).error_rate < 0.3
 

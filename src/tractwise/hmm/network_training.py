@@ -46,9 +46,10 @@ class _Criterion(NamedTuple):
 
 
 def start(model: Model, batches: Sequence[Batch], encoder: Encoder | None) -> Model:
-    """Store the Gaussians' alignments and the encoder's frames, and give the model a network of random weights."""
+    """Store the Gaussians' alignments and the encoder's frames, and put a network of random weights in their place."""
     side = max(parallel_map(partial(prepare, model, encoder), batches, "Encoding" if encoder else "Aligning"))
-    return replace(model, network=Network(_initial(side, len(model.net), np.random.default_rng(0)), encoder))
+    network = Network(_initial(side, len(model.net), np.random.default_rng(0)), encoder)
+    return replace(model, network=network, mixtures=model.rough, space=None, sketch=None, pooled=None)
 
 
 def learn(model: Model, batches: Sequence[Batch], updates: range, total: int) -> Model:
