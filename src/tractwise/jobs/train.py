@@ -1,7 +1,6 @@
 """Train a model from transcribed speech."""
 
 import hashlib
-import logging
 import shutil
 import tempfile
 from bisect import bisect
@@ -34,8 +33,6 @@ from tractwise.parallel import one_blas_thread, parallel_map
 Source = str | Path | Corpus
 
 BATCH_S, LONGEST_S = 600.0, 60.0
-
-log = logging.getLogger("tractwise")
 
 
 def train(
@@ -74,10 +71,9 @@ def train(
     corpus = _transcribed(sources)
     net, words = _inventory(corpus, given)
     with _work_folder(output, corpus, given, recipe, name, encoder) as folder, one_blas_thread():
-        batches = _batches(
-            corpus, partial(script_of, phones=net.phones, lexicon=words, by_words=bool(given)), folder, name
-        )
-        if corpus.problems and output:
+        script = partial(script_of, phones=net.phones, lexicon=words, by_words=bool(given))
+        batches = _batches(corpus, script, folder, name)
+        if output and (corpus.problems or Path(f"{output}.problems.csv").exists()):
             write_problems(corpus.problems, f"{output}.problems.csv")
         hours = sum(batch.edges[-1] for batch in batches) * named_front_end(name).step / 3600
         model = _resumed(folder / "0", lambda: recipes.untrained(recipe, name, net, words, batches))
