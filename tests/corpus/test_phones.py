@@ -10,6 +10,7 @@ kcl l m n ng nx ow oy p pau pcl q r s sh t tcl th uh uw ux v w y z zh"""
     ("vowels", "others"),
     [
         ("AA1 IY0 ER2 UW", "Y V W N spn"),
+        ("AA1 IY0 EH1 UW1 AO1 æ iː a", "Y V ʃ j oov"),
         ("aa iy ax-h axr ux", "y w q epi el pcl"),
         ("iː y ã ˈa aɪ ɚ aɪ̯", "j w tʰ i̯ n̩ ʔ"),
         ("i: I { @ V Q aI 2: O~ e", "S T D N j tS"),

@@ -93,8 +93,9 @@ def vowels_among(labels: Iterable[str]) -> dict[str, str]:
     inventory = set(labels)
     bases = {strip_stress(label) for label in inventory}
     arpabet = len({base.upper() for base in bases} & _VOWELS.keys()) > len(bases & set(_IPA_VOWELS + "EIOU{@"))
-    if arpabet:
-        return {label: to_ipa(label) for label in inventory if strip_stress(label).upper() in _VOWELS}
     vowels = {label: to_ipa(label) for label in inventory if is_vowel(label)}
+    if arpabet:  # some files may be in IPA all the same
+        plain = _VOWELS.keys() | set("AEIOU")
+        return {v: ipa for v, ipa in vowels.items() if not v.isascii() or strip_stress(v).upper() in plain}
     sampa = bases & set("aeiou{@") and bases & set("EIOU{@")
     return vowels | {label: _SAMPA_VOWELS[label] for label in inventory & set("VYQ") if sampa}
