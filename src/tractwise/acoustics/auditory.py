@@ -55,9 +55,9 @@ RATE, STEP, CHANNELS = 16000, 80, 40
 PEAK_HZ = _PEAK[::-1]  # of the outputs' channels, which run upwards
 LEVEL = 0.3  # the RMS amplitude to which `at_level` brings an utterance; phones differ most from 0.2 to 0.5
 
-_G, _A, _B = np.float32([2.35, 10, 65])  # the rectifier
-_INFLOW, _DECAY = np.float32([58.3333, 8.3333])  # short-term adaptation, per second
-_P, _Q, _K = np.float32([0.209611, 0.979382181, 0.002])  # the low-pass pole; the pole and depth of the rapid AGC
+_G, _A, _B = np.array([2.35, 10, 65], np.float32)  # the rectifier
+_INFLOW, _DECAY = np.array([58.3333, 8.3333], np.float32)  # short-term adaptation, per second
+_P, _Q, _K = np.array([0.209611, 0.979382181, 0.002], np.float32)  # low-pass pole; the rapid AGC's pole and depth
 _BETA, _S, _DELTA = 0.99, 4.0, 35.0  # the synchrony detector
 _ONE, _PERIOD = np.float32(1), np.float32(1 / RATE)
 _STORE = _G * _INFLOW / (_INFLOW + _DECAY)  # the adaptation's store at rest
