@@ -1,5 +1,6 @@
 """A hidden layer of a pretrained speech encoder of the wav2vec 2.0 family, as input to a network."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -25,7 +26,7 @@ def require(extra: str) -> None:
     """Say how to install the `neural` or `encoder` extra, if it is missing."""
     for package in {"neural": ["torch"], "encoder": ["torch", "transformers"]}[extra]:
         if find_spec(package) is None:
-            raise TractwiseError(f"This needs {package}. Install it with: pip install 'tractwise[{extra}]'")
+            raise TractwiseError(f"This needs {package}. In the tractwise clone, run: pip install '.[{extra}]'")
 
 
 def has_bfloat16() -> bool:
@@ -95,6 +96,8 @@ def _model(name: str) -> Any:
     import transformers
 
     transformers.logging.set_verbosity_error()  # it would list the weights of the unused output layer
+    if not sys.stderr.isatty():
+        transformers.logging.disable_progress_bar()
     try:
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
         if prod(getattr(config, "conv_stride", ())) != _HOP or getattr(config, "add_adapter", False):

@@ -102,7 +102,7 @@ def _normalise(rows: np.ndarray) -> np.ndarray:
             total += row[c]
             squares += row[c] * row[c]
         mean = np.float32(total / len(row))
-        scale = np.float32(1 / np.sqrt(max(squares / len(row) - mean * mean, 0) + 1e-5))
+        scale = np.float32(1 / np.sqrt(abs(squares / len(row) - mean * mean) + 1e-5))
         for c in range(len(row)):
             normal[t, c] = (row[c] - mean) * scale
     return normal

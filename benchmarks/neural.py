@@ -1,0 +1,165 @@
+"""Phone errors of the network recipes and of the bundled models, on speakers that they have not heard.
+
+python benchmarks/neural.py DATA --recipe neural    # train on speechocean762/train, then test on dev
+python benchmarks/neural.py DATA --model english    # a model at hand
+python benchmarks/neural.py DATA --model english --tests librispeech conditions speed
+"""
+
+import argparse
+import tempfile
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import scipy.signal
+import soundfile
+import soxr
+
+import tractwise
+from tractwise.acoustics.spectra import RATE
+from tractwise.corpus.audio import read_audio
+from tractwise.corpus.phones import strip_stress
+from tractwise.corpus.records import UNKNOWN, Corpus
+from tractwise.metrics.edits import count_edits
+from tractwise.metrics.significance import bootstrap
+
+UNSEEN = ("19", "332", "3947")  # the LibriSpeech speakers that scripts/train_english.py leaves out
+
+
+def errors(corpus, model, adapt="speaker"):
+    """A row per utterance: its speaker, its number of phones, and the errors made on them."""
+    heard = {u.id: u.phones for u in tractwise.recognize(corpus, model=model, adapt=adapt).utterances}
+    rows = []
+    for u in corpus.utterances:
+        said, found = u.phone_text, [phone.label for phone in heard.get(u.id, ())]
+        rows.append((u.speaker, len(said), count_edits(list(map(strip_stress, said)), found).errors))
+    return pd.DataFrame(rows, columns=["speaker", "phones", "errors"])
+
+
+def show(name, table, other=None):
+    """Errors per phone, or those saved against `other`, with a 95% interval from resampling speakers."""
+    values = table.errors if other is None else other.errors - table.errors
+    rate = bootstrap(values, table.speaker, counts=table.phones)
+    print(f"{name:52} {rate.value:6.1%}  ({rate.low:.1%} to {rate.high:.1%}; {table.phones.sum()} phones)", flush=True)
+
+
+def dev(data, model):
+    corpus = tractwise.read_corpus(data / "speechocean762/dev")
+    adapted = errors(corpus, model)
+    child = adapted.speaker.map(lambda speaker: float(corpus.speaker_facts[speaker]["age"]) < 18)
+    show("speechocean762/dev", adapted)
+    show("  children", adapted[child])
+    show("  adults", adapted[~child])
+    if not model.network or not model.network.encoder:
+        show("  --adapt utterance", errors(corpus, model, "utterance"))
+        show("  --adapt none", none := errors(corpus, model, "none"))
+        show("  saved by --adapt speaker", adapted, none)
+
+
+def unseen(data):
+    """LibriSpeech sentences whose words are all known. `english` chooses among their pronunciations."""
+    utterances = [u for u in tractwise.read_corpus(data / "librispeech/read").utterances if u.speaker in UNSEEN]
+    aligned = tractwise.align(Corpus(utterances)).utterances
+    spelt = [replace(u, phone_text=tuple(phone.label for phone in u.phones)) for u in aligned]
+    return Corpus([u for u in spelt if UNKNOWN not in u.phone_text])
+
+
+def librispeech(data, model):
+    show("LibriSpeech, unseen speakers", errors(unseen(data), model))
+
+
+def mixed(samples, noise, decibels):
+    return samples + noise * samples.std() / noise.std() * 10 ** (-decibels / 20)
+
+
+def pink(samples, rng, decibels):
+    spectrum = np.fft.rfft(rng.normal(size=len(samples))) / np.sqrt(np.fft.rfftfreq(len(samples), 1 / RATE).clip(50))
+    return mixed(samples, np.fft.irfft(spectrum, len(samples)), decibels)
+
+
+def babble(samples, rng, decibels, voices):
+    chosen = [read_audio(voices[i], RATE)[0] for i in rng.choice(len(voices), 6, replace=False)]
+    return mixed(samples, sum(np.resize(voice / voice.std(), len(samples)) for voice in chosen), decibels)
+
+
+def room(samples, rng, seconds):
+    """A diffuse echo as strong as the direct sound, which falls by 60 dB in so many seconds."""
+    response = rng.normal(size=round(seconds * RATE)) * np.logspace(0, -3, round(seconds * RATE))
+    response[:80] = 0
+    response /= np.linalg.norm(response)
+    response[0] = 1
+    return scipy.signal.fftconvolve(samples, response)[: len(samples)]
+
+
+def telephone(samples, rng):
+    """300 to 3400 Hz at 8 kHz, in 8-bit mu-law."""
+    band = scipy.signal.butter(4, [300, 3400], "bandpass", fs=8000, output="sos")
+    narrow = scipy.signal.sosfiltfilt(band, soxr.resample(samples, RATE, 8000))
+    levels = np.round(127 * np.log1p(255 * np.abs(narrow) / np.abs(narrow).max()) / np.log(256))
+    return soxr.resample(np.sign(narrow) * np.expm1(levels / 127 * np.log(256)), 8000, RATE)
+
+
+def conditions(data, model):
+    """Harm is done to the waveform, unlike in training. Boundaries are compared with those in the clean sound."""
+    voices = tractwise.read_corpus(data / "librispeech/voices").utterances
+    harms = {
+        "pink noise, 20 dB down": partial(pink, decibels=20),
+        "pink noise, 10 dB down": partial(pink, decibels=10),
+        "babble, 10 dB down": partial(babble, decibels=10, voices=voices),
+        "room, 0.5 s": partial(room, seconds=0.5),
+        "telephone": telephone,
+    }
+    clean = unseen(data)
+    placed = tractwise.align(clean, model=model)
+    sounds = [read_audio(u, RATE)[0] for u in clean.utterances]
+    for name, harm in harms.items():
+        rng, corpus = np.random.default_rng(0), Corpus([])
+        with tempfile.TemporaryDirectory() as folder:
+            for u, samples in zip(clean.utterances, sounds, strict=True):
+                path, harmed = Path(folder, f"{u.id}.wav"), harm(samples, rng)
+                soundfile.write(path, 0.5 * harmed / np.abs(harmed).max(), RATE)
+                corpus.utterances.append(replace(u, path=path, words=(), phones=()))
+            show(f"LibriSpeech, {name}", errors(corpus, model))
+            kept = tractwise.score(placed, tractwise.align(corpus, model=model)).within(0.02)
+            print(f"{'  boundaries that moved by at most 20 ms':52} {kept:6.1%}")
+
+
+def speed(data, model):
+    """CPU time from samples to labels, on one core, adapting to each utterance."""
+    utterances = tractwise.read_corpus(data / "speechocean762/dev").utterances[:: 60 if model.network.encoder else 6]
+    sounds = [(read_audio(u, RATE)[0], " ".join(u.phone_text)) for u in utterances]
+    seconds = sum(len(samples) for samples, _ in sounds) / RATE
+    for name, job in {
+        "alignment": lambda samples, phones: model.align(samples, RATE, phones=phones),
+        "recognition": lambda samples, phones: model.recognize(samples, RATE),
+    }.items():
+        job(*sounds[0])
+        start = time.process_time()
+        for sound in sounds:
+            job(*sound)
+        print(f"{name}: {1000 * (time.process_time() - start) / seconds:.2f} ms per second of speech")
+
+
+def main():
+    tests = {test.__name__: test for test in (dev, librispeech, conditions, speed)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--recipe", help="train a model, and write it to --model if that is given")
+    parser.add_argument("--model")
+    parser.add_argument("--tests", nargs="+", choices=tests, default=["dev"])
+    options = parser.parse_args()
+    if options.recipe:
+        start = time.process_time()
+        model = tractwise.train(options.data / "speechocean762/train", options.model, recipe=options.recipe)
+        print(f"training: {(time.process_time() - start) / 60:.1f} CPU minutes")
+    else:
+        model = tractwise.load(options.model)
+    for name in options.tests:
+        tests[name](options.data, model)
+
+
+if __name__ == "__main__":
+    main()
