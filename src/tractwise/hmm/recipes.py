@@ -42,7 +42,7 @@ def stages(recipe: str, hours: float) -> list[Stage]:
         grow = partial(tying.split_states, size=200, discriminants=False)
         settle = partial(flat_start.baum_welch, passes=2)
         return [start, grow, settle]
-    states, gaussians = round(min(330 * hours**0.4, 1500)), round(min(2200 * hours, 6600 * (hours / 3) ** 0.3, 16_000))
+    states, gaussians = round(min(330 * hours**0.4, 1500)), round(min(6000 * hours, 6600 * (hours / 3) ** 0.3, 16_000))
     split = partial(tying.split_states, size=states, discriminants=True)
     fit = partial(adaptive_training.fit_mixtures, size=gaussians)
     pool = [partial(adaptive_training.fit_pooled, size=gaussians)] if recipe == "default" else []
