@@ -20,6 +20,7 @@ from rapidfuzz.distance import LCSseq
 
 import tractwise
 from tractwise.corpus.audio import read_audio
+from tractwise.corpus.lexicon import Lexicon
 from tractwise.corpus.records import Interval, Utterance
 
 VOWELS = {"ae": "AE", "ah": "AA", "aw": "AO", "eh": "EH", "ei": "EY", "er": "ER"}
@@ -37,15 +38,17 @@ def hillenbrand(data):
 
     table = pd.read_csv(data / "hillenbrand/segments.csv")
     truth, speech = table[["start_s", "end_s"]].to_numpy(), 0.0
+    lexicon = Lexicon({name: [("HH", vowel, "D")] for name, vowel in VOWELS.items()})
     utterances = [
-        Utterance(
-            row.file, row.file, row.speaker, data / "hillenbrand" / row.file, phone_text=("HH", VOWELS[row.vowel], "D")
-        )
+        Utterance(row.file, row.file, row.speaker, data / "hillenbrand" / row.file, text=(row.vowel,))
         for row in table.itertuples()
     ]
     for adapt in ("utterance", "speaker"):
         start = time.process_time()
-        found = {u.id: u.phones[1][:2] for u in tractwise.align(tractwise.Corpus(utterances), adapt=adapt).utterances}
+        found = {
+            u.id: u.phones[1][:2]
+            for u in tractwise.align(tractwise.Corpus(utterances), lexicon=lexicon, adapt=adapt).utterances
+        }
         ours = time.process_time() - start
         errors = np.array([found.get(u.id, (np.nan, np.nan)) for u in utterances]) - truth
         show(f"ours, --adapt {adapt}", errors)
@@ -59,7 +62,7 @@ def hillenbrand(data):
         sound = soundfile.read(u.path, dtype="int16")[0]
         speech += len(sound) / 16000
         try:
-            for prepare in (lambda u=u: decoder.set_align_text(f"word_{u.phone_text[1]}"), decoder.set_alignment):
+            for prepare in (lambda u=u: decoder.set_align_text(f"word_{VOWELS[u.text[0]]}"), decoder.set_alignment):
                 prepare()
                 decoder.start_utt()
                 decoder.process_raw(sound.tobytes(), full_utt=True)
@@ -67,7 +70,7 @@ def hillenbrand(data):
         except RuntimeError:
             continue
         for phone in decoder.get_alignment().phones():
-            if phone.name == u.phone_text[1]:
+            if phone.name == VOWELS[u.text[0]]:
                 row[:] = phone.start / 100, (phone.start + phone.duration) / 100
     show("PocketSphinx", edges - truth)
     print(

@@ -25,6 +25,15 @@ def match(written: np.ndarray, heard: np.ndarray) -> np.ndarray:
     return _match(written, heard, low.clip(0), high.clip(0, len(heard)) + 1)
 
 
+def unsaid(place: np.ndarray, heard: int) -> np.ndarray:
+    """Which written phones lie in a passage with too little speech for it, rather than just badly recognised."""
+    runs = np.flatnonzero(np.diff(place == AWAY, prepend=False, append=False)).reshape(-1, 2)
+    bounds, missing = np.concatenate([[-1], place, [heard]]), np.zeros(len(place), bool)
+    for first, last in runs:
+        missing[first:last] = last - first > 1.5 * (bounds[last + 1] - bounds[first] - 1) + 8
+    return missing
+
+
 @numba.njit(cache=True, nogil=True)
 def _match(written: np.ndarray, heard: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """Cell (i, j) has used i written and j heard phones. `near` scores it while matching, and `away` while not.

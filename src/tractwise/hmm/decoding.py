@@ -9,6 +9,7 @@ from tractwise.hmm.features import Sound, front_end
 from tractwise.hmm.grammar import Grammar
 from tractwise.hmm.graph import Graph
 from tractwise.hmm.hmnet import PLACEHOLDER, SPEECH, HMnet
+from tractwise.hmm.kinship import lenient
 from tractwise.hmm.mixtures import Mixtures
 from tractwise.hmm.network import spectrum_sums
 from tractwise.hmm.search import Posteriors, forward_backward, viterbi
@@ -24,6 +25,7 @@ FREE_BEAM, WORD_BEAM, FORCED_BEAM = 8.0, 14.0, 25.0
 ROUGH_BEAM = 0.6  # the share of the beam that the first pass uses
 _PLACEHOLDER_COST = 0.7  # per frame: it scores this far below the best state of any phone
 _PAUSE_BONUS = 0.08  # per frame: without it, phones take over more of the pauses beside them at each training stage
+_LOUD_PAUSE_COST = 0.5  # per frame: a network that doubts a phone would otherwise rather call it a pause
 _PACE_PRIOR = 10.0  # phones
 
 
@@ -79,7 +81,9 @@ def decode(model: "Model", sounds: Sequence[Sound], tasks: Sequence[Task], speak
         known = speaker or Speaker()
         for sound, task in zip(sounds, tasks, strict=True):
             scores = model.network.scores(sound.analysis, known.warp, known.spectrum, sound.samples)
-            scores = _scaled(scores, model.network.scale, task)
+            scores = _scaled(scores if task.free else lenient(model.net, scores), model.network.scale, task)
+            if not task.free:
+                scores[sound.loud, :3] -= _LOUD_PAUSE_COST
             yield Path(*viterbi(task.graph, scores, task.beam), scores, task.graph.state)
         return
     xs = [model.features(cepstra(model, sound, speaker)) for sound in sounds]

@@ -8,7 +8,7 @@ import numpy as np
 
 from tractwise.acoustics.spectra import RATE, STEP
 from tractwise.corpus.records import Interval
-from tractwise.hmm.anchors import AWAY, match
+from tractwise.hmm.anchors import AWAY, match, unsaid
 from tractwise.hmm.decoding import Task
 from tractwise.hmm.labels import Alignment, unspoken
 from tractwise.hmm.speaker import Speaker
@@ -56,7 +56,7 @@ def _align(model: "Model", read: Reader, seconds: float, script: Script, speaker
     place = match(written, said)
     first = np.cumsum([0, *(len(next(iter(unit))) for unit in script.units)])  # each word's first phone
     cuts = _cuts(heard, seconds, place, np.append(said, -1)[place] == written, first)
-    away, found = np.add.reduceat(place == AWAY, first[:-1]) > 0, []
+    away, found = np.add.reduceat(unsaid(place, len(said)), first[:-1]) > 0, []
     for (start, i), (end, j) in pairwise(cuts):
         sound, whole = model.sound(read(start, end)), script.part(range(i, j))
         part, dropped = _without_passages(whole, away[i:j])
