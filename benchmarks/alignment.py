@@ -91,18 +91,24 @@ def voxangeles(data):
 
 def hour(data):
     """An hour of read sentences in one file with one transcript: whole, then with passages omitted and added."""
-    utterances = tractwise.read_corpus(data / "speechocean762/dev").utterances
-    spare = [word for u in tractwise.read_corpus(data / "librispeech/read").utterances for word in u.text]
+    native, learners = (
+        tractwise.read_corpus(data / name).utterances for name in ("librispeech/read", "speechocean762/dev")
+    )
+    for name, spoken, other in (("LibriSpeech", native, learners), ("speechocean762", learners, native)):
+        print(name)
+        _hour(spoken, [word for u in other for word in u.text])
+
+
+def _hour(utterances, spare):
     with tempfile.TemporaryDirectory() as folder:
         edges, audio = [0.0], Path(folder, "hour.wav")
         with soundfile.SoundFile(audio, "w", 16000, 1) as file:
-            while edges[-1] < 3600:
+            while edges[-1] < 3600 and len(edges) <= len(utterances):
                 file.write(read_audio(utterances[len(edges) - 1], 16000)[0].clip(-1, 1))
                 edges.append(file.frames / 16000)
-        omitted, added = (
-            {50, 200, 201, 202, *range(400, 470)},
-            {100: spare[:10], 300: spare[100:160], 600: spare[500:1500]},
-        )
+        tenth = len(edges) // 10
+        omitted = {tenth, *range(3 * tenth, 3 * tenth + 3), *range(5 * tenth, 6 * tenth)}
+        added = {2 * tenth: spare[:10], 4 * tenth: spare[100:160], 8 * tenth: spare[500:1500]}
         for name, left_out, extra in (("whole", set(), {}), ("with passages", omitted, added)):
             told = [(i, u) for i, u in enumerate(utterances[: len(edges) - 1]) if i not in left_out]
             audio.with_suffix(".txt").write_text("\n".join(" ".join([*extra.get(i, ()), *u.text]) for i, u in told))

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tractwise.hmm.anchors import AWAY, match
+from tractwise.hmm.anchors import AWAY, match, unsaid
 
 
 @given(st.integers(0, 10**6))
@@ -20,3 +20,8 @@ def test_matching_recovers_after_omitted_and_added_passages(seed):
 
 def test_nothing_heard_matches_nothing():
     assert match(np.arange(3), np.arange(0)).tolist() == [AWAY] * 3
+
+
+def test_only_text_with_too_little_speech_counts_as_unsaid():
+    place = np.concatenate([np.arange(10), [AWAY] * 30, np.arange(40, 50), [AWAY] * 30, np.arange(52, 60)])
+    assert np.flatnonzero(unsaid(place, 60)).tolist() == list(range(50, 80))

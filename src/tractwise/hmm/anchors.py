@@ -30,7 +30,7 @@ def unsaid(place: np.ndarray, heard: int) -> np.ndarray:
     runs = np.flatnonzero(np.diff(place == AWAY, prepend=False, append=False)).reshape(-1, 2)
     bounds, missing = np.concatenate([[-1], place, [heard]]), np.zeros(len(place), bool)
     for first, last in runs:
-        missing[first:last] = last - first > 1.5 * (bounds[last + 1] - bounds[first] - 1) + 8
+        missing[first:last] = last - first > 2 * (bounds[last + 1] - bounds[first] - 1) + 14
     return missing
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from tractwise.corpus.records import Interval
+from tractwise.hmm import boundaries
 from tractwise.hmm.decoding import Path, Task
 from tractwise.hmm.hmnet import PAUSE, PLACEHOLDER, HMnet
-from tractwise.hmm.splitting import early_share
+from tractwise.hmm.landmarks import loudness_of
 from tractwise.hmm.transcripts import Script
 
-_SHARPNESS = 2.0  # of the posterior over a boundary's place, relative to the search's scale
 _ALONE = 3.0  # a frame judged alone counts for so much more than among its neighbours, which resemble it
 _STRETCH = 20  # phones in a row that are judged together
 _UNLIKE = 0.47  # right transcripts seldom have a mean fourth root of confidence under this, and wrong ones mostly do
@@ -60,8 +60,10 @@ def phone_posteriors(net: HMnet, scores: np.ndarray) -> np.ndarray:
     return phones / np.maximum(phones.sum(1, keepdims=True), 1e-30)
 
 
-def alignment(net: HMnet, task: Task, script: Script | None, path: Path, heard: np.ndarray, step: float) -> Alignment:
-    """Label a path. `heard` [frame, phone] are posteriors that did not see the grammar."""
+def alignment(
+    net: HMnet, task: Task, script: Script | None, path: Path, heard: np.ndarray, step: float, powers: np.ndarray | None
+) -> Alignment:
+    """Label a path. `heard` [frame, phone] are posteriors that did not see the grammar; `powers` are band powers."""
     edges, begins = visits(net, task, path.node)
     pause = net.centre[task.graph.state[path.node[edges[begins]]]] == PAUSE
     begins = begins[np.append(True, ~(pause[1:] & pause[:-1]))]  # pauses in a row are one
@@ -70,7 +72,9 @@ def alignment(net: HMnet, task: Task, script: Script | None, path: Path, heard: 
     phone, origin = task.grammar.phone[owner], task.grammar.origin[owner]
     shared = np.flatnonzero((origin[:, 0] < 0) & (origin[:, 2] == 0))  # a first phone that several words share
     origin[shared, :2] = origin[shared + 1, :2]
-    times = np.round(step * np.concatenate([[0], _boundaries(path, edges, begins[1:]), frames[-1:]]), 4).tolist()
+    places = np.concatenate([[0], boundaries.expected(path, edges, begins[1:]), frames[-1:]])
+    places = places if powers is None else boundaries.sharpened(places, loudness_of(powers))
+    times = np.round(step * places, 4).tolist()
     said = np.repeat(phone, np.diff(frames))
     agreement = heard[np.arange(len(said)), said]
     confidence = np.round(np.add.reduceat(agreement, frames[:-1]).astype(float) / np.diff(frames), 3).tolist()
@@ -146,14 +150,3 @@ def with_words(found: Alignment, spoken: Script, phones: Script) -> Alignment:
     if len(found.phones) != len(owner):
         return found
     return found._replace(words=spans(list(found.phones), [(i, i) for i in owner], spoken.words))
-
-
-def _boundaries(path: Path, edges: np.ndarray, begins: np.ndarray) -> np.ndarray:
-    """Each boundary's expected place, in frames, between the start of the state before it and the end of the next."""
-    start, stop = edges[begins - 1], edges[begins + 1]
-    cuts = np.append(0, np.cumsum(stop - start))
-    which = np.repeat(np.arange(len(begins)), stop - start)
-    frame = np.arange(cuts[-1]) + (start - cuts[:-1])[which]
-    before, after = path.column[path.node[start]], path.column[path.node[stop - 1]]
-    odds = path.scores[frame, before[which]] - path.scores[frame, after[which]]
-    return start + np.bincount(which, early_share(_SHARPNESS * odds.astype(float), cuts), len(begins))

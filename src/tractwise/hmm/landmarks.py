@@ -15,13 +15,18 @@ _SPREAD = 5.0  # frames: a change so far away counts for 0.6 of its size
 _SAMPLE, _BANDS = 12, 12  # frames and bands that show a phone's spectrum
 
 
+def loudness_of(powers: np.ndarray) -> np.ndarray:
+    """[frame, band], by Stevens's law: on a log scale, the steps in quiet tails would be the largest."""
+    return np.exp(0.3 * log_mel(powers, bands=_BANDS))
+
+
 def at_landmarks(net: HMnet, powers: np.ndarray, states: np.ndarray) -> np.ndarray:
     """The states of an utterance's frames, with each phone starting at the steepest step from the last phone's
     spectrum towards its own. Every state keeps at least one frame."""
     edges = np.append(np.flatnonzero(np.diff(states, prepend=-1)), len(states))
     visited = states[edges[:-1]]
     firsts = np.append(np.flatnonzero(net.begin[visited] == 0), len(visited))  # each phone's first visit
-    loudness = np.exp(0.3 * log_mel(powers, bands=_BANDS))  # Stevens's law: on a log scale, quiet tails would win
+    loudness = loudness_of(powers)
     _move(edges, firsts, net.centre[visited] == PAUSE, loudness)
     return np.repeat(visited, np.diff(edges))
 

@@ -129,7 +129,8 @@ class Model:
                 x = self.features(decoding.cepstra(self, sound, speaker))
                 scores = self.rough.scores(speaker.transformed(x) if speaker else x) * np.float32(_ROUGH_SCALE)
             heard = labels.phone_posteriors(self.net, scores)
-            yield labels.alignment(self.net, own, script, path, heard, self.features.step)
+            powers = sound.analysis if self.features.front_end == "mel" else None
+            yield labels.alignment(self.net, own, script, path, heard, self.features.step, powers)
 
     def task(self, script: Script) -> Task:
         """That transcript and no other."""
