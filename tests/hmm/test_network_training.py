@@ -18,10 +18,12 @@ training = pytest.importorskip("tractwise.hmm.network_training")
 
 @pytest.fixture
 def brief(monkeypatch):
-    """Call it with the updates for an hour of speech, to train on small shards."""
+    """Call it with the updates for an hour of speech, to train a narrow network on small shards."""
     monkeypatch.setattr(network_examples, "_SHARD", 100)
     monkeypatch.setattr(network_examples, "_POOL", 4)
     monkeypatch.setattr(training, "_SHARDS", 2)
+    for width in ("_TRUNK", "_INNER", "_JOINED"):
+        monkeypatch.setattr(training, width, 96)
     return lambda updates: monkeypatch.setattr(recipes, "NETWORK_UPDATES", {"neural": updates, "encoder": updates})
 
 
