@@ -10,7 +10,7 @@ def test_matching_recovers_after_omitted_and_added_passages(seed):
     rng = np.random.default_rng(seed)
     said = rng.integers(30, size=5000)
     heard = np.where(rng.random(5000) < 0.35, rng.integers(30, size=5000), said)
-    omitted, added = rng.integers(100, 1500, 2)
+    omitted, added = rng.integers(100, 2800, 2)
     truth = np.concatenate(
         [np.arange(800), np.arange(800 + omitted, 4000), np.full(added, AWAY), np.arange(4000, 5000)]
     )

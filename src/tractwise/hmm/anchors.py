@@ -1,24 +1,25 @@
 """Matching a long transcript's phones with the recognised ones, when either may have passages that the other lacks."""
 
+from bisect import bisect_left
+
 import numba
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
 AWAY = -1  # a transcript phone that lies in an unmatched passage
 _MATCH, _MISMATCH, _GAP, _LEAVE = 2.0, -0.9, -1.2, -14.0  # roughly log odds against unrelated phones
-_BAND = 400  # phones either side of the edit path
+_BAND = 400  # phones either side of the rough path
+_SEED, _COMMON = 5, 100  # phones in a seed; one that is heard more often than this says nothing
 
 
 def match(written: np.ndarray, heard: np.ndarray) -> np.ndarray:
     """For each written phone, the place in `heard` where it was said, or AWAY.
 
-    The fewest edits give a rough path quickly, but smear it around a missing passage. In a band about that path,
+    Short runs that the two share give a rough path. In a band about that path,
     dynamic programming may leave both strings for a fixed price, and skip any amount of either.
     """
     if not len(heard):
         return np.full(len(written), AWAY)
-    blocks = Levenshtein.opcodes(written.tolist(), heard.tolist())
-    rows, columns = np.array([(0, 0), *((block.src_end, block.dest_end) for block in blocks)]).T
+    rows, columns = np.array([(0, 0), *_seed_chain(written, heard), (len(written), len(heard))]).T
     row = np.arange(len(written) + 1)
     low = np.interp(row - _BAND, rows, columns, left=0).astype(np.int64) - _BAND
     high = np.interp(row + _BAND, rows, columns, right=len(heard)).astype(np.int64) + _BAND
@@ -32,6 +33,26 @@ def unsaid(place: np.ndarray, heard: int) -> np.ndarray:
     for first, last in runs:
         missing[first:last] = last - first > 2 * (bounds[last + 1] - bounds[first] - 1) + 14
     return missing
+
+
+def _seed_chain(written: np.ndarray, heard: np.ndarray) -> list[tuple[int, int]]:
+    """The longest chain of places (written, heard), rising in both, at which the next _SEED phones are the same."""
+    said, text = heard.tolist(), written.tolist()
+    places: dict[tuple[int, ...], list[int]] = {}
+    for j in range(len(said) - _SEED, -1, -1):
+        places.setdefault(tuple(said[j : j + _SEED]), []).append(j)
+    ends: list[int] = []  # where the chain of each length ends soonest
+    chains: list[tuple] = [()]  # those chains, as (i, j, the chain before)
+    for i in range(len(text) - _SEED + 1):
+        found = places.get(tuple(text[i : i + _SEED]), [])
+        for j in found if len(found) <= _COMMON else []:
+            length = bisect_left(ends, j)
+            ends[length : length + 1], chains[length + 1 : length + 2] = [j], [(i, j, chains[length])]
+    chain, link = [], chains[-1]
+    while link:
+        chain.append(link[:2])
+        link = link[2]
+    return chain[::-1]
 
 
 @numba.njit(cache=True, nogil=True)
