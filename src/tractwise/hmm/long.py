@@ -51,7 +51,10 @@ def _recognize(
 
 def _align(model: "Model", read: Reader, seconds: float, script: Script, speaker: Speaker | None) -> Alignment:
     """Align one transcript. Speech that it omits stays blank, and words that were never said are left out."""
-    heard = _recognize(model, read, seconds, None, model.phone_task, speaker).phones
+    heard: list[Interval] = []
+    for start, samples in _quiet_pieces(read, seconds):  # each alone, as an interview may hold more than one voice
+        rough = next(model.label([model.sound(samples)], [None], [model.phone_task], Speaker()))
+        heard += rough.moved(start).phones if rough else ()
     said, written = np.array([model.net.number[phone.label] for phone in heard], int), np.array(script.plain)
     place = match(written, said)
     first = np.cumsum([0, *(len(next(iter(unit))) for unit in script.units)])  # each word's first phone
@@ -78,11 +81,12 @@ def _quiet_pieces(read: Reader, seconds: float) -> Iterator[tuple[float, np.ndar
         cut = STEP * (earliest + 15 + int(np.convolve(energy[earliest:], np.hanning(30), "valid").argmin()))
         yield start, samples[:cut]
         start += cut / RATE
-    yield start, read(start, min(seconds, start + LONG_S))
+    if len(samples := read(start, min(seconds, start + LONG_S))) >= STEP:
+        yield start, samples
 
 
 def _cuts(
-    heard: tuple[Interval, ...], seconds: float, place: np.ndarray, same: np.ndarray, first: np.ndarray
+    heard: list[Interval], seconds: float, place: np.ndarray, same: np.ndarray, first: np.ndarray
 ) -> list[tuple[float, int]]:
     """(time, word) at which to cut: about every 16 s, where the phones around agree best and there is a pause."""
     starts, ends = np.array([(phone.start, phone.end) for phone in heard]).reshape(-1, 2).T
