@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import pairwise
 from operator import add
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -69,7 +70,7 @@ class Batch:
     def turns(self) -> list[slice]:
         """The utterances of each turn."""
         cuts = [*np.flatnonzero(np.diff(self.turn, prepend=-1)).tolist(), len(self.turn)]
-        return [slice(a, b) for a, b in zip(cuts, cuts[1:], strict=False)]
+        return [slice(a, b) for a, b in pairwise(cuts)]
 
     def sounds(self) -> list[Sound]:
         return [Sound(*pair) for pair in zip(self.each("analysis"), self.each("loud"), strict=True)]

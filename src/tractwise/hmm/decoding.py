@@ -48,7 +48,6 @@ class Path(NamedTuple):
     The path's own scores are `scores[frame, column[node]]`.
     """
 
-    total: float
     node: np.ndarray
     scores: np.ndarray
     column: np.ndarray
@@ -84,7 +83,7 @@ def decode(model: "Model", sounds: Sequence[Sound], tasks: Sequence[Task], speak
             scores = _scaled(scores if task.free else lenient(model.net, scores), model.network.scale, task)
             if not task.free:
                 scores[sound.loud, :3] -= _LOUD_PAUSE_COST
-            yield Path(*viterbi(task.graph, scores, task.beam), scores, task.graph.state)
+            yield Path(viterbi(task.graph, scores, task.beam)[1], scores, task.graph.state)
         return
     xs = [model.features(cepstra(model, sound, speaker)) for sound in sounds]
     mixtures = model.mixtures if speaker else model.pooled or model.mixtures
@@ -95,7 +94,7 @@ def decode(model: "Model", sounds: Sequence[Sound], tasks: Sequence[Task], speak
         mixtures = model.clusters.choose(model, xs, tasks, speaker)
     for x, task in zip(xs, tasks, strict=True):
         graph, scores = scored(mixtures, x, task, SCALE / pace(model, speaker or Speaker()))
-        yield Path(*viterbi(graph, scores, task.beam), scores, graph.state)
+        yield Path(viterbi(graph, scores, task.beam)[1], scores, graph.state)
 
 
 def scored(mixtures: Mixtures, x: np.ndarray, task: Task, scale: float) -> tuple[Graph, np.ndarray]:

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from tractwise.corpus.phones import is_vowel, to_ipa
+from tractwise.corpus.records import SILENCE, UNKNOWN
 from tractwise.hmm.hmnet import HMnet
 from tractwise.speakers.statistics import Statistics
 
@@ -20,7 +21,7 @@ def manner(phone: str) -> str:
     letters = unicodedata.normalize("NFD", to_ipa(phone))
     if is_vowel(phone):
         return "vowel"
-    if phone in ("sil", "spn") or letters.isascii() and len(letters) > 2:
+    if phone in (SILENCE, UNKNOWN) or letters.isascii() and len(letters) > 2:
         return f" {phone}"
     if letters[0] in "td" and set(letters) & set(_MANNERS[3]):
         return "affricate"
