@@ -17,9 +17,9 @@ from rapidfuzz.distance import Levenshtein
 
 import tractwise
 from tractwise.anatomy import two_vowels
-from tractwise.corpus.audio import read_audio
-from tractwise.hmm import decoding
-from tractwise.hmm.warps import warped
+from tractwise.formats.audio import read_audio
+from tractwise.scorers import decoding
+from tractwise.scorers.warps import warped
 
 HEARD = (0, 1, 2, 4, 8, 14)  # earlier utterances; the rest of a speaker's are tested
 SPLITS = np.linspace(-0.12, 0.12, 7)  # how much more the oral part is stretched, and the pharyngeal less

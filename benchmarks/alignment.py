@@ -19,9 +19,9 @@ import soundfile
 from rapidfuzz.distance import LCSseq
 
 import tractwise
-from tractwise.corpus.audio import read_audio
-from tractwise.corpus.lexicon import Lexicon
 from tractwise.corpus.records import Interval, Utterance
+from tractwise.formats.audio import read_audio
+from tractwise.language.lexicon import Lexicon
 
 VOWELS = {"ae": "AE", "ah": "AA", "aw": "AO", "eh": "EH", "ei": "EY", "er": "ER"}
 VOWELS |= {"ih": "IH", "iy": "IY", "oa": "OW", "oo": "UH", "uh": "AH", "uw": "UW"}

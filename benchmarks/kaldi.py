@@ -16,7 +16,7 @@ from pathlib import Path
 import kaldi_baseline
 
 import tractwise
-from tractwise.corpus.audio import duration
+from tractwise.formats.audio import duration
 
 
 def timed(function, *arguments, workers=1, **keywords):

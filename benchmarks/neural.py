@@ -20,9 +20,9 @@ import soxr
 
 import tractwise
 from tractwise.acoustics.spectra import RATE
-from tractwise.corpus.audio import read_audio
-from tractwise.corpus.phones import strip_stress
 from tractwise.corpus.records import UNKNOWN, Corpus
+from tractwise.formats.audio import read_audio
+from tractwise.language.phones import strip_stress
 from tractwise.metrics.edits import count_edits
 from tractwise.metrics.significance import bootstrap
 

@@ -13,9 +13,9 @@ import numpy as np
 
 import tractwise
 from tractwise.corpus.records import Corpus
-from tractwise.hmm.network_training import learn, start
 from tractwise.jobs.labelling import script_of
 from tractwise.jobs.train import _batches, _transcribed
+from tractwise.training.network_training import learn, start
 
 UNSEEN = ("19", "332", "3947")  # LibriSpeech speakers kept for testing
 

@@ -8,8 +8,8 @@ import soundfile
 
 import tractwise
 from tractwise.cli.main import app
-from tractwise.corpus.records import Corpus, Interval
-from tractwise.corpus.textgrid import Tier, format_textgrid, read_textgrid
+from tractwise.corpus.records import Corpus, Interval, Tier
+from tractwise.formats.textgrid import format_textgrid, read_textgrid
 
 OUTPUTS = ["problems.csv", "report.html", "speakers.csv", "textgrids", "vowels.csv"]
 
@@ -72,7 +72,11 @@ def test_a_messy_folder(examples, tmp_path):
 
     found = tractwise.analyze(tmp_path, tmp_path)
     assert before.items() <= contents(tmp_path).items()
-    assert {u.speaker: u.recognized for u in found.corpus.utterances} == {"kept": False, "told": False, "bare": True}
+    assert {u.speaker: u.source for u in found.corpus.utterances} == {
+        "kept": "given",
+        "told": "aligned",
+        "bare": "recognized",
+    }
     assert found.vowels.query("speaker == 'kept'")[["start_s", "vowel"]].to_numpy().tolist() == [[0.345, "æ"]]
     assert found.speakers.vtl_cm.notna().all()
     problems = set(pd.read_csv(tmp_path / "problems.csv").set_index("recording").problem.items())

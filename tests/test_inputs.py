@@ -11,8 +11,8 @@ import soxr
 
 import tractwise
 from tractwise.cli.main import app
-from tractwise.corpus.records import Interval
-from tractwise.corpus.textgrid import Tier, format_textgrid, read_textgrid
+from tractwise.corpus.records import Interval, Tier
+from tractwise.formats.textgrid import format_textgrid, read_textgrid
 
 TYPED = "The sad-dog took his “red” cup, but Zzyzxq did not see the BIRD move…"
 FAULTS = {

@@ -3,7 +3,27 @@ from pathlib import Path
 
 import tractwise
 
-LAYERS = "errors parallel corpus acoustics speakers anatomy tokens hmm metrics report jobs cli".split()  # noqa: SIM905
+LAYERS = [
+    "problem_kinds",
+    "errors",
+    "parallel",
+    "corpus",
+    "formats",
+    "language",
+    "acoustics",
+    "speakers",
+    "anatomy",
+    "measures",
+    "tokens",
+    "hmm",
+    "scorers",
+    "labelling",
+    "training",
+    "metrics",
+    "report",
+    "jobs",
+    "cli",
+]
 
 
 def test_imports_point_up_the_list_of_layers():

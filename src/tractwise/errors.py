@@ -1,12 +1,23 @@
 """The error that users see."""
 
+from collections.abc import Iterable
+
+from tractwise.problem_kinds import ProblemKind
+
 
 class TractwiseError(ValueError):
     """Something the user can mend. The message names the file or value, and the remedy.
 
-    `problem` is the short kind under which `problems.csv` lists it, when it costs a corpus one recording.
+    `problem` is the kind under which `problems.csv` lists it, when it costs a corpus one recording.
     """
 
-    def __init__(self, message: str, problem: str = "bad input") -> None:
+    def __init__(self, message: str, problem: ProblemKind = ProblemKind.BAD_INPUT) -> None:
         super().__init__(message)
         self.problem = problem
+
+
+def listing(names: Iterable[object], limit: int = 12) -> str:
+    """Join the first `limit` of `names` for a message, and say how many more there are."""
+    shown = [str(name) for name in names]
+    more = f" and {len(shown) - limit} more" if len(shown) > limit else ""
+    return ", ".join(shown[:limit]) + more

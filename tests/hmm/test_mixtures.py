@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp
 from scipy.stats import norm
 
-from tractwise.hmm.features import semi_tied
 from tractwise.hmm.mixtures import Mixtures
+from tractwise.scorers.features import semi_tied
 from tractwise.speakers.gaussians import Gaussians
 from tractwise.speakers.statistics import Statistics
 

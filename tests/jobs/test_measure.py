@@ -12,11 +12,11 @@ from typer.testing import CliRunner
 
 import tractwise
 from tractwise import TractwiseError, measure, read_corpus, tract
-from tractwise.anatomy import measurement
 from tractwise.anatomy.lengths import ANATOMICAL
 from tractwise.cli.main import app
 from tractwise.corpus.records import Corpus, Interval, Utterance
 from tractwise.jobs.measure import measure_labelled
+from tractwise.measures import measurement
 
 SYNTHESIS = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "synthetic_vowels.py"))
 POINTS = [f"f{n}_{at}" for at in (20, 50, 80) for n in (1, 2, 3)]
@@ -118,7 +118,7 @@ def test_a_row_tells_its_context(truth):
 
 def test_vowels_where_the_transcript_is_wrong_are_flagged(truth):
     phones, doubts = [(0.06, 0.11, "a"), (0.11, 0.16, "a")], (Interval(0.1, 1, "The sound does not match."),)
-    assert measure(Corpus([said(truth.path["tall/AA"], *phones, doubts=doubts)])).flag.tolist() == [
+    assert measure(Corpus([said(truth.path["tall/AA"], *phones, flags=doubts)])).flag.tolist() == [
         "",
         "transcript mismatch",
     ]

@@ -13,7 +13,7 @@ from scipy.signal import lfilter
 import tractwise
 from tractwise import Corpus, TractwiseError
 from tractwise.corpus.records import Interval, Utterance
-from tractwise.hmm import adaptive_training, flat_start
+from tractwise.training import adaptive_training, flat_start
 
 FORMANTS = {"a": (750, 1200, 2600), "i": (300, 2300, 3000), "u": (320, 800, 2300), "ẽ": (480, 1800, 2500)}
 FORMANTS |= {"ʃ": (2600, 3400, 4500), "s": (5000, 5600, 6200)}

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tractwise
-from tractwise.corpus.audio import read_audio
+from tractwise.formats.audio import read_audio
 from tractwise.speakers.clustering import ROOT
 
 

@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from tractwise.corpus.records import Problem
+from tractwise.corpus.problems import Problem
 from tractwise.report.clips import RATE
 from tractwise.report.page import render
 

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import soundfile
 
-from tractwise.corpus.records import Interval, Problem, Utterance
+from tractwise.corpus.problems import Problem
+from tractwise.corpus.records import Interval, Utterance
 from tractwise.report import page
 from tractwise.report.clips import LONGEST_S, RATE, cut
 from tractwise.report.page import render

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from tractwise.corpus.audio import resample
+from tractwise.formats.audio import resample
 
 RATE, STEP, ORDER = 12000, 60, 16  # 5 ms frames
 _WINDOW, _BLOCK, _REACH = np.hamming(240), 256, 4

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tractwise.anatomy import posterior, templates, two_vowels
-from tractwise.corpus import phones
+from tractwise.language import phones
 
 ANATOMICAL = 0.91  # length by MRI at rest, over the length of the tube with the same formants
 FORMANTS = ["f1", "f2", "f3", "f4"]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tractwise.corpus.phones import to_ipa
+from tractwise.language.phones import to_ipa
 
 TUBE_CM = 17.0  # the reference speaker's tube
 

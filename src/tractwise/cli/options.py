@@ -41,7 +41,7 @@ def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(*, workers: int | None, scheduler: str | None, **arguments: Any) -> None:
         from tractwise import parallel
-        from tractwise.corpus.options import reading
+        from tractwise.formats.options import reading
 
         with (
             reading(**{name: arguments.pop(name) for name in _READING}),

@@ -1,11 +1,21 @@
 """What a corpus is made of. Times are seconds from the start of the recording."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
+from tractwise.corpus.flags import FlaggedSpan
+from tractwise.corpus.problems import Problem
+
 SILENCE = "sil"  # the pause, in a model and in a CTM
-UNKNOWN = "spn"  # the placeholder phone of a word that the lexicon lacks
+UNKNOWN = "spn"  # the placeholder phone, which stands for speech whose phones are not known
+SILENCES = frozenset({"", SILENCE, "sp", "<sil>", "!sil", "<eps>", "<s>", "</s>", "<p:>", "<p>", "h#", "pau", "epi"})
+
+
+def is_silence(label: str) -> bool:
+    """Whether a label is one of the usual spellings of a pause."""
+    return label.strip().lower() in SILENCES
 
 
 class Interval(NamedTuple):
@@ -17,12 +27,32 @@ class Interval(NamedTuple):
     confidence: float | None = None
 
 
-class Problem(NamedTuple):
-    """A row of `problems.csv`: where, a short kind, and a sentence with the remedy."""
+class Tier(NamedTuple):
+    """A named row of intervals, or of points, each of which starts and ends at the same time."""
 
-    recording: str
-    problem: str
-    detail: str
+    name: str
+    intervals: list[Interval]
+    points: bool = False
+
+
+class Source(StrEnum):
+    """How phones got their labels and times."""
+
+    GIVEN = "given"  # they came with the recording
+    ALIGNED = "aligned"  # a model placed the phones of a transcript
+    RECOGNIZED = "recognized"  # a model heard them without a transcript
+
+
+@dataclass(frozen=True)
+class Recording:
+    """An audio file, and the tiers that came with it. It holds no samples."""
+
+    id: str
+    path: Path
+    rate: int
+    channels: int
+    duration: float
+    tiers: tuple[Tier, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -30,27 +60,29 @@ class Utterance:
     """One speaker's stretch of one recording, and what is known of it. It holds no samples."""
 
     id: str
-    recording: str
+    recording: str  # the id of a `Recording`
     speaker: str
     path: Path
     start: float = 0.0
     end: float | None = None  # None: to the end of the recording
     channel: int | None = None  # counted from 0; None: all channels, mixed
     text: tuple[str, ...] = ()  # the words, as spelt
+    word_speakers: tuple[str, ...] = ()  # who says each item of `text`, if it holds several people's untimed turns
     phone_text: tuple[str, ...] = ()  # a phone transcript, without pauses
     words: tuple[Interval, ...] = ()  # boundaries, without pauses
     phones: tuple[Interval, ...] = ()  # likewise
-    recognized: bool = False  # the phones are a model's guess, not a transcript's
-    doubts: tuple[Interval, ...] = ()  # where alignment found that sound and transcript disagree
+    source: Source = Source.GIVEN  # of `phones`
+    flags: tuple[FlaggedSpan, ...] = ()  # the stretches whose labels are in doubt
 
 
 @dataclass
 class Corpus:
-    """Utterances, what went wrong on the way to them, and facts about speakers such as `sex` and `age`."""
+    """Utterances, what went wrong on the way to them, facts about speakers such as `sex`, and the recordings by id."""
 
     utterances: list[Utterance]
     problems: list[Problem] = field(default_factory=list)
     speaker_facts: dict[str, dict[str, str]] = field(default_factory=dict)
+    recordings: dict[str, Recording] = field(default_factory=dict)
 
     def by_speaker(self) -> dict[str, list[Utterance]]:
         """Each speaker's utterances, in corpus order."""
@@ -58,3 +90,8 @@ class Corpus:
         for utterance in self.utterances:
             speakers.setdefault(utterance.speaker, []).append(utterance)
         return speakers
+
+    def speaker_names(self) -> list[str]:
+        """Everybody who speaks, in corpus order, including those whose turns have yet to be placed in time."""
+        names = (name for utterance in self.utterances for name in utterance.word_speakers or (utterance.speaker,))
+        return list(dict.fromkeys(names))

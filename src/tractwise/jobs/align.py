@@ -4,14 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from tractwise.corpus.output import check_output, write_ctm, write_problems, write_table, write_textgrids
-from tractwise.corpus.read import read_corpus
-from tractwise.corpus.records import Corpus, Problem
-from tractwise.hmm.labels import mean_confidence
-from tractwise.hmm.storage import load
-from tractwise.jobs.labelling import LexiconSource, ModelSource, aligned, report_problems
+from tractwise.corpus.problems import Problem, report_problems
+from tractwise.corpus.records import Corpus
+from tractwise.formats.label_output import write_ctm, write_textgrids
+from tractwise.formats.output import check_output, write_problems, write_table
+from tractwise.formats.read import read_corpus
+from tractwise.jobs.labelling import LexiconSource, ModelSource, aligned
+from tractwise.jobs.options import command
+from tractwise.labelling.labels import mean_confidence
+from tractwise.labelling.storage import load
+from tractwise.problem_kinds import ProblemKind
 
 
+@command
 def align(
     source: str | Path | Corpus,
     output: str | Path | None = None,
@@ -32,7 +37,7 @@ def align(
     remedy = "has no transcript. Put a .txt, .lab or .TextGrid file beside it, or use `recognize`."
     named = {problem.recording for problem in corpus.problems}
     bare = [u for u in corpus.utterances if not (u.text or u.phone_text or u.recording in named)]
-    problems = [Problem(u.recording, "no transcript", f"{u.path} {remedy}") for u in bare] + found.problems
+    problems = [Problem(u.recording, ProblemKind.NO_TRANSCRIPT, f"{u.path} {remedy}") for u in bare] + found.problems
     found.problems = corpus.problems + problems
     if output is not None:
         write_problems(found.problems, Path(output, "problems.csv"))

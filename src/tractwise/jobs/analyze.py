@@ -7,16 +7,20 @@ from typing import Any
 
 import pandas as pd
 
-from tractwise.anatomy.vowels import Names
-from tractwise.corpus.files import write_result
-from tractwise.corpus.output import check_output, write_problems, write_table, write_textgrids
-from tractwise.corpus.read import read_corpus
-from tractwise.corpus.records import Corpus, Problem
+from tractwise.corpus.problems import Problem
+from tractwise.corpus.records import Corpus, Source
 from tractwise.errors import TractwiseError
+from tractwise.formats.files import write_result
+from tractwise.formats.label_output import write_textgrids
+from tractwise.formats.output import check_output, write_problems, write_table
+from tractwise.formats.read import read_corpus
 from tractwise.jobs.cluster import tract_clusters
 from tractwise.jobs.labelling import with_phones
 from tractwise.jobs.measure import measure_labelled
+from tractwise.jobs.options import command
 from tractwise.jobs.tract import tract
+from tractwise.measures.vowels import Names
+from tractwise.problem_kinds import ProblemKind
 from tractwise.report.page import render
 
 
@@ -36,6 +40,7 @@ class Analysis:
         )
 
 
+@command
 def analyze(
     source: str | Path | Corpus,
     output: str | Path | None = None,
@@ -80,7 +85,9 @@ def analyze(
 def _unmeasured(corpus: Corpus, table: pd.DataFrame) -> list[Problem]:
     measured = set(table.speaker[table.f1.notna()])
     return [
-        Problem(own[0].recording, "no vowels", f"No vowel of {speaker} could be measured. Check their TextGrids.")
+        Problem(
+            own[0].recording, ProblemKind.NO_VOWELS, f"No vowel of {speaker} could be measured. Check their TextGrids."
+        )
         for speaker, own in corpus.by_speaker().items()
         if speaker not in measured
     ]
@@ -91,5 +98,5 @@ def _sources(given: Corpus, labelled: Corpus) -> Counter[str]:
     way = {u.recording: "left out" for u in given.utterances} | {p.recording: "left out" for p in given.problems}
     way |= {u.recording: "aligned" for u in labelled.utterances if u.phones}
     way |= {u.recording: "already labelled" for u in given.utterances if u.phones}
-    way |= {u.recording: "recognised" for u in labelled.utterances if u.recognized}
+    way |= {u.recording: "recognised" for u in labelled.utterances if u.source is Source.RECOGNIZED}
     return Counter(way.values())

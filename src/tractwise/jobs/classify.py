@@ -6,11 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from tractwise.corpus.output import check_output, write_table
 from tractwise.errors import TractwiseError
+from tractwise.formats.output import check_output, write_table
+from tractwise.jobs.options import command
 from tractwise.jobs.token_data import Data, Names, Task, fit
 
 
+@command
 def classify(
     source: Data,
     output: str | Path | None = None,

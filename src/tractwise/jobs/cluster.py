@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tractwise.corpus.output import check_output, write_table
-from tractwise.corpus.read import is_table, read_corpus
 from tractwise.corpus.records import Corpus
-from tractwise.corpus.tables import read_table
-from tractwise.corpus.text import listing
-from tractwise.errors import TractwiseError
+from tractwise.errors import TractwiseError, listing
+from tractwise.formats.output import check_output, write_table
+from tractwise.formats.read import is_table, read_corpus
+from tractwise.formats.tables import read_table
+from tractwise.jobs.options import command
 from tractwise.speakers.clustering import Clusters, Splitting
 from tractwise.speakers.distances import bhattacharyya, controlled, euclidean
 from tractwise.speakers.gaussians import Gaussians
@@ -25,6 +25,7 @@ _AMOUNT = 4  # observations of the average unit, against one of the pooled model
 log = logging.getLogger("tractwise")
 
 
+@command
 def cluster(
     source: str | Path | Corpus | pd.DataFrame,
     output: str | Path | None = None,
@@ -125,8 +126,8 @@ def _vowel_models(source: Any) -> tuple[list[str], np.ndarray, Gaussians]:
 def _hmnets(source: Any, model: Any, lexicon: str | Path | None) -> tuple[list[str], np.ndarray, Gaussians]:
     """Likewise for a corpus. A speaker visits few of a large model's states, so they are tied across contexts."""
     from tractwise.hmm.hmnet import SPEECH
-    from tractwise.hmm.storage import load
     from tractwise.jobs.cluster_models import state_statistics
+    from tractwise.labelling.storage import load
 
     corpus, loaded = read_corpus(source), load(model, lexicon=lexicon)
     own = state_statistics(loaded, corpus, by_words=lexicon is not None, tied=True)

@@ -9,26 +9,26 @@ import numpy as np
 import pandas as pd
 
 from tractwise.acoustics.spectra import RATE
-from tractwise.corpus.audio import read_audio
-from tractwise.corpus.checks import as_problem
-from tractwise.corpus.records import Corpus, Problem, Utterance
+from tractwise.corpus.problems import Problem, as_problem, report_problems
+from tractwise.corpus.records import Corpus, Source, Utterance
 from tractwise.errors import TractwiseError
-from tractwise.hmm import decoding
-from tractwise.hmm.batches import Batch, Turn, seconds_of, too_short, turns
-from tractwise.hmm.clusters import ClusterModels, best_path
-from tractwise.hmm.decoding import Task
+from tractwise.formats.audio import read_audio
 from tractwise.hmm.hmnet import PLACEHOLDER, SPEECH
-from tractwise.hmm.labels import visits
-from tractwise.hmm.model import Model
-from tractwise.hmm.recipes import Stage
-from tractwise.hmm.speaker import Speaker
 from tractwise.jobs.cluster import LENGTHS, by_lengths, check_distance
-from tractwise.jobs.labelling import report_problems, script_of, with_phones
+from tractwise.jobs.labelling import script_of, with_phones
 from tractwise.jobs.tract import tract
+from tractwise.labelling.labels import visits
+from tractwise.labelling.model import Model
 from tractwise.parallel import parallel_map
+from tractwise.scorers import decoding
+from tractwise.scorers.clusters import ClusterModels, best_path
+from tractwise.scorers.decoding import Task
+from tractwise.scorers.speaker import Speaker
 from tractwise.speakers.clustering import Clusters, Splitting
 from tractwise.speakers.distances import bhattacharyya, controlled
 from tractwise.speakers.statistics import Statistics
+from tractwise.training.batches import Batch, Turn, seconds_of, too_short, turns
+from tractwise.training.recipes import Stage
 
 _LONGEST_S = 60.0  # a longer utterance is heard in pieces, without its transcript
 
@@ -66,7 +66,9 @@ class Phrases:
             phones = [
                 net.phones[net.centre[state]] for state in task.graph.state[path[edges[begins]]] if state >= SPEECH
             ]
-            heard.append(replace(utterance, text=(), words=(), phones=(), phone_text=tuple(phones), recognized=True))
+            heard.append(
+                replace(utterance, text=(), words=(), phones=(), phone_text=tuple(phones), source=Source.RECOGNIZED)
+            )
         return Corpus(heard)
 
     def statistics(self, unit: np.ndarray) -> Statistics:

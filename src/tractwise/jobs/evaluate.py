@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tractwise.corpus.output import check_output, write_table
 from tractwise.errors import TractwiseError
+from tractwise.formats.output import check_output, write_table
+from tractwise.jobs.options import command
 from tractwise.jobs.token_data import Data, Names, Task, Tokens, fit, names
 from tractwise.metrics.confusions import confusions
 from tractwise.metrics.significance import bootstrap, mcnemar
@@ -49,6 +50,7 @@ class Evaluation:
         return "\n".join([*lines, "", f"Confusions of {best}:", self.confusions().to_string()])
 
 
+@command
 def evaluate(
     source: Data,
     output: str | Path | None = None,

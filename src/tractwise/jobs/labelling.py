@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,28 +10,32 @@ from pathlib import Path
 import numpy as np
 
 from tractwise.acoustics.spectra import RATE
-from tractwise.corpus.audio import read_audio
-from tractwise.corpus.checks import as_problem
-from tractwise.corpus.lexicon import Lexicon
-from tractwise.corpus.records import Corpus, Problem, Utterance
-from tractwise.corpus.text import listing
-from tractwise.errors import TractwiseError
-from tractwise.hmm import long
-from tractwise.hmm.batches import Turn, seconds_of, too_short, turns
-from tractwise.hmm.decoding import Task
-from tractwise.hmm.labels import with_words
-from tractwise.hmm.model import Model
-from tractwise.hmm.speaker import Speaker
-from tractwise.hmm.storage import load
-from tractwise.hmm.transcripts import Script
+from tractwise.corpus.flags import Flag, FlaggedSpan
+from tractwise.corpus.problems import Problem, as_problem, report_problems
+from tractwise.corpus.records import Corpus, Source, Utterance
+from tractwise.errors import TractwiseError, listing
+from tractwise.formats.audio import read_audio
+from tractwise.labelling import long
+from tractwise.labelling.labels import with_words
+from tractwise.labelling.model import Model
+from tractwise.labelling.storage import load
+from tractwise.labelling.transcripts import Script
+from tractwise.language.lexicon import Lexicon
 from tractwise.parallel import parallel_map
+from tractwise.problem_kinds import ProblemKind
+from tractwise.scorers.decoding import Task
+from tractwise.scorers.speaker import Speaker
+from tractwise.training.batches import Turn, seconds_of, too_short, turns
 
 ModelSource = str | Path | Model | None
 LexiconSource = str | Path | Lexicon | None
 
 ADAPTATIONS = ("speaker", "utterance", "none")
-WRONG_LANGUAGE = "wrong language"
-_REMEDIES = {"unknown word": "Add it with --lexicon.", "unknown phone": "Use the model's phones, or train on yours."}
+WRONG_LANGUAGE = ProblemKind.WRONG_LANGUAGE
+_REMEDIES = {
+    ProblemKind.UNKNOWN_WORD: "Add it with --lexicon.",
+    ProblemKind.UNKNOWN_PHONE: "Use the model's phones, or train on yours.",
+}
 
 log = logging.getLogger("tractwise")
 
@@ -51,7 +55,7 @@ def with_phones(
         found for u in corpus.utterances if (found := u if u.phones else done.get((u.id, u.speaker, u.start)))
     ]
     report_problems(told.problems + heard.problems, bool(utterances))
-    return Corpus(utterances, corpus.problems + told.problems + heard.problems, corpus.speaker_facts)
+    return replace(corpus, utterances=utterances, problems=corpus.problems + told.problems + heard.problems)
 
 
 def aligned(corpus: Corpus, model: Model, by_words: bool, adapt: str) -> Corpus:
@@ -79,11 +83,11 @@ def script_of(utterance: Utterance, phones: tuple[str, ...], lexicon: Lexicon, b
 
 def unknown_in(scripts: Iterable[tuple[Utterance, Script]]) -> list[Problem]:
     """A problem for each word that the lexicon lacks, and each phone that the model lacks, in each recording."""
-    places: Counter[tuple[str, str, str]] = Counter()
+    places: Counter[tuple[str, ProblemKind, str]] = Counter()
     units = lost = 0
     for u, script in scripts:
-        unknown = [("unknown word", word) for word in script.unknown_words]
-        unknown += [("unknown phone", phone) for phone in script.unknown_phones]
+        unknown = [(ProblemKind.UNKNOWN_WORD, word) for word in script.unknown_words]
+        unknown += [(ProblemKind.UNKNOWN_PHONE, phone) for phone in script.unknown_phones]
         places.update((u.recording, *pair) for pair in unknown)
         units, lost = units + len(script.units), lost + min(len(unknown), len(script.units))
     totals, problems = Counter(place[1:] for place in places.elements()), []
@@ -96,15 +100,6 @@ def unknown_in(scripts: Iterable[tuple[Utterance, Script]]) -> list[Problem]:
     if totals:
         log.warning("Unknown: %s", listing(f"{name} ({count})" for (_, name), count in totals.most_common()))
     return problems
-
-
-def report_problems(problems: Sequence[Problem], any_result: bool) -> None:
-    """Say briefly what went wrong. If nothing came of the run, that is an error."""
-    if not any_result:
-        raise TractwiseError("No recording could be used." + "".join(f"\n  {p.detail}" for p in problems[:10]))
-    for kind in dict.fromkeys(problem.problem for problem in problems if problem.problem not in _REMEDIES):
-        places = dict.fromkeys(problem.recording or problem.detail for problem in problems if problem.problem == kind)
-        log.warning("%s: %s", kind.capitalize(), listing(places))
 
 
 def _always(script: Script | None, utterance: Utterance) -> Script | None:
@@ -120,7 +115,7 @@ def _labelled(corpus: Corpus, work: partial, adapt: str, description: str) -> Co
     for turn, (found, trouble) in zip(shares, parallel_map(work, shares, description), strict=True):
         done |= {place[id(turn.utterances[i])]: utterance for i, utterance in found.items()}
         problems += trouble
-    return Corpus([done[i] for i in sorted(done)], problems, corpus.speaker_facts)
+    return replace(corpus, utterances=[done[i] for i in sorted(done)], problems=problems)
 
 
 def _turn(model: Model, script: partial, task: Task | None, adapt: str, turn: Turn) -> tuple[dict, list[Problem]]:
@@ -152,10 +147,13 @@ def _turn(model: Model, script: partial, task: Task | None, adapt: str, turn: Tu
             result = with_words(result, Script.of_words(u.text, model.lexicon, model.net.phones), scripts[i])
         words, phones, doubts = result.moved(u.start) if u.start else result
         problems += [
-            Problem(u.recording, "transcript mismatch", f"{a:.1f} to {b:.1f} s: {why}") for a, b, why, _ in doubts
+            Problem(u.recording, ProblemKind.TRANSCRIPT_MISMATCH, f"{a:.1f} to {b:.1f} s: {why}")
+            for a, b, why, _ in doubts
         ]
         if phones or task:
-            done[i] = replace(u, words=words, phones=phones, recognized=bool(task), doubts=doubts)
+            flags = tuple(FlaggedSpan(doubt.start, doubt.end, Flag.TRANSCRIPT_MISMATCH) for doubt in doubts)
+            source = Source.RECOGNIZED if task else Source.ALIGNED
+            done[i] = replace(u, words=words, phones=phones, source=source, flags=flags)
     return done, problems
 
 

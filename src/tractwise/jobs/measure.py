@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from tractwise.acoustics.formants import POINTS
-from tractwise.anatomy.measurement import MIDDLE, measure_tokens
-from tractwise.anatomy.normalisation import normalised
-from tractwise.anatomy.vowels import Names, Token, find_tokens
-from tractwise.corpus.output import check_output, write_table
-from tractwise.corpus.read import read_corpus
-from tractwise.corpus.records import Corpus, Problem
-from tractwise.corpus.text import listing
-from tractwise.errors import TractwiseError
+from tractwise.corpus.problems import Problem
+from tractwise.corpus.records import Corpus
+from tractwise.errors import TractwiseError, listing
+from tractwise.formats.output import check_output, write_table
+from tractwise.formats.read import read_corpus
+from tractwise.jobs.options import command
+from tractwise.measures.measurement import MIDDLE, measure_tokens
+from tractwise.measures.normalisation import normalised
+from tractwise.measures.vowels import Names, Token, find_tokens
 
 if TYPE_CHECKING:
     from tractwise.jobs.labelling import LexiconSource, ModelSource
@@ -31,6 +32,7 @@ class Measured(NamedTuple):
     problems: list[Problem]
 
 
+@command
 def measure(
     source: str | Path | Corpus,
     output: str | Path | None = None,

@@ -4,16 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tractwise.corpus.lexicon import read_lexicon
-from tractwise.corpus.output import check_output, write_problems, write_text, write_textgrids
-from tractwise.corpus.read import read_corpus
+from tractwise.corpus.problems import report_problems
 from tractwise.corpus.records import SILENCE, UNKNOWN, Corpus
-from tractwise.corpus.text import read_lines, split_words, strip_punctuation
+from tractwise.corpus.text import split_words, strip_punctuation
 from tractwise.errors import TractwiseError
-from tractwise.hmm.storage import load
-from tractwise.jobs.labelling import LexiconSource, ModelSource, recognized, report_problems
+from tractwise.formats.label_output import write_text, write_textgrids
+from tractwise.formats.output import check_output, write_problems
+from tractwise.formats.read import read_corpus
+from tractwise.formats.text import read_lines
+from tractwise.jobs.labelling import LexiconSource, ModelSource, recognized
+from tractwise.jobs.options import command
+from tractwise.labelling.storage import load
+from tractwise.language.lexicon import read_lexicon
 
 
+@command
 def recognize(
     source: str | Path | Corpus,
     output: str | Path | None = None,

@@ -7,13 +7,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tractwise.corpus.labels import read_labels
-from tractwise.corpus.lexicon import Lexicon, english, plain_spelling, read_lexicon
-from tractwise.corpus.output import check_output, write_table
-from tractwise.corpus.phones import fold_timit, is_arpabet, is_silence, strip_stress
-from tractwise.corpus.records import UNKNOWN, Corpus, Interval, Utterance
-from tractwise.corpus.text import listing, strip_punctuation
-from tractwise.errors import TractwiseError
+from tractwise.corpus.records import UNKNOWN, Corpus, Interval, Utterance, is_silence
+from tractwise.corpus.text import strip_punctuation
+from tractwise.errors import TractwiseError, listing
+from tractwise.formats.labels import read_labels
+from tractwise.formats.output import check_output, write_table
+from tractwise.jobs.options import command
+from tractwise.language.lexicon import Lexicon, english, plain_spelling, read_lexicon
+from tractwise.language.phones import fold_timit, is_arpabet, strip_stress
 from tractwise.metrics.edits import Edits, boundary_errors, count_edits, total_edits
 
 log = logging.getLogger("tractwise")
@@ -61,6 +62,7 @@ class Score:
         return "\n".join(lines)
 
 
+@command
 def score(
     reference: str | Path | Corpus,
     hypothesis: str | Path | Corpus,

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from tractwise.corpus.phones import vowels_among
-from tractwise.corpus.read import is_table, read_corpus
-from tractwise.corpus.records import Corpus, Problem
-from tractwise.corpus.tables import read_table
-from tractwise.corpus.text import listing
-from tractwise.errors import TractwiseError
+from tractwise.corpus.problems import Problem
+from tractwise.corpus.records import Corpus
+from tractwise.errors import TractwiseError, listing
+from tractwise.formats.read import is_table, read_corpus
+from tractwise.formats.tables import read_table
+from tractwise.language.phones import vowels_among
 from tractwise.tokens.classifier import SpeakerClassifier
 
 Data: TypeAlias = str | Path | pd.DataFrame | Corpus

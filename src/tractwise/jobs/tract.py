@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from tractwise.anatomy import lengths
-from tractwise.anatomy.vowels import Names, select
-from tractwise.corpus.output import check_output, write_table
-from tractwise.corpus.read import is_table, read_corpus
 from tractwise.corpus.records import Corpus
-from tractwise.corpus.tables import read_table
-from tractwise.corpus.text import listing
-from tractwise.errors import TractwiseError
+from tractwise.errors import TractwiseError, listing
+from tractwise.formats.output import check_output, write_table
+from tractwise.formats.read import is_table, read_corpus
+from tractwise.formats.tables import read_table
+from tractwise.jobs.options import command
+from tractwise.measures.vowels import Names, select
 
 if TYPE_CHECKING:
     from tractwise.jobs.labelling import LexiconSource, ModelSource
@@ -27,6 +27,7 @@ _LIKELY_HZ = {"f1": (120, 2000), "f2": (400, 5000)}  # a median outside these is
 log = logging.getLogger("tractwise")
 
 
+@command
 def tract(
     source: str | Path | Corpus | pd.DataFrame,
     output: str | Path | None = None,

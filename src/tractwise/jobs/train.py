@@ -15,26 +15,30 @@ from pathlib import Path
 import numpy as np
 
 from tractwise.acoustics.frontends import FRONT_ENDS
-from tractwise.corpus.lexicon import Lexicon, english, read_lexicon
-from tractwise.corpus.output import check_output, write_problems
-from tractwise.corpus.phones import is_arpabet, strip_stress
-from tractwise.corpus.read import read_corpus
-from tractwise.corpus.records import Corpus, Interval, Problem, Utterance
+from tractwise.corpus.problems import Problem, report_problems
+from tractwise.corpus.records import Corpus, Interval, Utterance
 from tractwise.errors import TractwiseError
-from tractwise.hmm import recipes
-from tractwise.hmm.batches import Batch, analysed, place_of, seconds_of, turns
-from tractwise.hmm.features import front_end as named_front_end
+from tractwise.formats.output import check_output, write_problems
+from tractwise.formats.read import read_corpus
 from tractwise.hmm.hmnet import HMnet
-from tractwise.hmm.model import Model
-from tractwise.hmm.storage import load
-from tractwise.jobs.labelling import WRONG_LANGUAGE, report_problems, script_of, unknown_in
+from tractwise.jobs.labelling import WRONG_LANGUAGE, script_of, unknown_in
+from tractwise.jobs.options import command
+from tractwise.labelling.model import Model
+from tractwise.labelling.storage import load
+from tractwise.language.lexicon import Lexicon, english, read_lexicon
+from tractwise.language.phones import is_arpabet, strip_stress
 from tractwise.parallel import one_blas_thread, parallel_map
+from tractwise.problem_kinds import ProblemKind
+from tractwise.scorers.features import front_end as named_front_end
+from tractwise.training import recipes
+from tractwise.training.batches import Batch, analysed, place_of, seconds_of, turns
 
 Source = str | Path | Corpus
 
 BATCH_S, LONGEST_S = 600.0, 60.0
 
 
+@command
 def train(
     sources: Source | Sequence[Source],
     output: str | Path | None = None,
@@ -96,10 +100,14 @@ def _transcribed(sources: Sequence[Source]) -> Corpus:
         for u in (piece for utterance in part.utterances for piece in _pieces(utterance)):
             if not (u.text or u.phone_text):
                 detail = f"{place_of(u)} has no transcript. Put a .txt, .lab or .TextGrid file beside it."
-                corpus.problems += [] if u.recording in named else [Problem(u.recording, "no transcript", detail)]
+                corpus.problems += (
+                    [] if u.recording in named else [Problem(u.recording, ProblemKind.NO_TRANSCRIPT, detail)]
+                )
             elif seconds_of(u) > LONGEST_S:
                 detail = f"{place_of(u)} is over the limit of {LONGEST_S:g} s for training."
-                corpus.problems.append(Problem(u.recording, "too long", f"{detail} Mark its utterances in a TextGrid."))
+                corpus.problems.append(
+                    Problem(u.recording, ProblemKind.TOO_LONG, f"{detail} Mark its utterances in a TextGrid.")
+                )
             else:
                 corpus.utterances.append(replace(u, speaker=f"{number}/{u.speaker}"))
     if not corpus.utterances:

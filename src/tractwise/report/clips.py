@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tractwise.corpus.audio import read_audio
 from tractwise.corpus.records import Interval, Utterance
 from tractwise.errors import TractwiseError
+from tractwise.formats.audio import read_audio
 
 RATE = 11000
 EMPHASIS = 0.9

@@ -10,7 +10,8 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from tractwise.corpus.records import Corpus, Problem, Utterance
+from tractwise.corpus.problems import Problem
+from tractwise.corpus.records import Corpus, Source, Utterance
 from tractwise.parallel import parallel_map
 from tractwise.report import clips, figures
 from tractwise.report.doubts import doubts, worth_a_look
@@ -79,7 +80,7 @@ def _described(speakers: pd.DataFrame, tokens: pd.DataFrame, corpus: Corpus) -> 
     """The table of speakers, with what the page says of each."""
     names = speakers.speaker
     doubtful = ((tokens.flag != "") | (tokens.rival != "")).groupby(tokens.speaker)
-    guessed = {utterance.speaker for utterance in corpus.utterances if utterance.recognized}
+    guessed = {utterance.speaker for utterance in corpus.utterances if utterance.source is Source.RECOGNIZED}
     return speakers.assign(
         vowels=doubtful.size().reindex(names, fill_value=0).to_numpy(),
         doubtful=doubtful.sum().reindex(names, fill_value=0).to_numpy(),
@@ -97,7 +98,7 @@ def _clusters(speakers: pd.DataFrame) -> pd.DataFrame:
 
 
 def _by_kind(problems: list[Problem]) -> dict[str, list[Problem]]:
-    kinds = defaultdict(list)
+    kinds: dict[str, list[Problem]] = defaultdict(list)
     for problem in dict.fromkeys(problems):
         kinds[problem.problem].append(problem)
     return kinds

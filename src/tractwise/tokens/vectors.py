@@ -9,11 +9,13 @@ import pandas as pd
 
 from tractwise.acoustics.frontends import FRONT_ENDS, FrontEnd
 from tractwise.acoustics.spectra import RATE
-from tractwise.corpus.audio import read_audio
-from tractwise.corpus.phones import stress, strip_stress
-from tractwise.corpus.records import SILENCE, UNKNOWN, Corpus, Interval, Problem, Utterance
+from tractwise.corpus.problems import Problem
+from tractwise.corpus.records import SILENCE, UNKNOWN, Corpus, Interval, Source, Utterance
 from tractwise.errors import TractwiseError
+from tractwise.formats.audio import read_audio
+from tractwise.language.phones import stress, strip_stress
 from tractwise.parallel import parallel_map
+from tractwise.problem_kinds import ProblemKind
 from tractwise.tokens.columns import warped_name
 
 WARPS = (0.79, 0.84, 0.89, 0.945, 1.06, 1.125, 1.19, 1.26)
@@ -76,7 +78,7 @@ def _measure(
         samples, rate = read_audio(utterance, RATE)
         analysis = front.analyse(samples)
         if not len(analysis):
-            raise TractwiseError(f"{utterance.path} is too short to analyse", "too short")
+            raise TractwiseError(f"{utterance.path} is too short to analyse", ProblemKind.TOO_SHORT)
     except TractwiseError as error:
         return [], np.empty(0), Problem(utterance.recording, error.problem, str(error))
     start, end = np.array([row[-2:] for row in facts]).T - utterance.start
@@ -85,10 +87,12 @@ def _measure(
     problem = None
     if (start >= len(samples) / RATE).any():
         vectors[start >= len(samples) / RATE] = np.nan
-        problem = Problem(utterance.recording, "past the end", "some phones lie after the audio; check the boundaries")
+        problem = Problem(
+            utterance.recording, ProblemKind.PAST_THE_END, "some phones lie after the audio; check the boundaries"
+        )
     elif rate < RATE:
         detail = f"sampled at {rate} Hz, so it lacks the top of the band; train on recordings of the same kind"
-        problem = Problem(utterance.recording, "low sample rate", detail)
+        problem = Problem(utterance.recording, ProblemKind.LOW_SAMPLE_RATE, detail)
     return [row[1:] for row in facts], vectors, problem
 
 
@@ -101,7 +105,7 @@ def _facts(utterance: Utterance) -> list[tuple[Any, ...]]:
         word = words[place[k]].label if place[k] >= 0 and words[place[k]].end > phone.start else ""
         previous = labels[k - 1] if k and _touch(phones[k - 1], phone) else SILENCE
         following = labels[k + 1] if k + 1 < len(phones) and _touch(phone, phones[k + 1]) else SILENCE
-        given = (None, None) if utterance.recognized else (labels[k], stress(phone.label))
+        given = (None, None) if utterance.source is Source.RECOGNIZED else (labels[k], stress(phone.label))
         who = utterance.recording, utterance.speaker
         rows.append((labels[k], *who, word, *given, previous, following, phone.start, phone.end))
     return [row for row in rows if row[0] not in (SILENCE, UNKNOWN)]

@@ -1,0 +1,1 @@
+"""A small reader or writer for each file format, and results written safely."""

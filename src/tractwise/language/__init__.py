@@ -1,0 +1,1 @@
+"""Phones, lexicons, the marks in transcripts, and guessed pronunciations."""

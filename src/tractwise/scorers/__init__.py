@@ -1,0 +1,1 @@
+"""The ways to score an HMnet's states, each under its own model of the speaker."""

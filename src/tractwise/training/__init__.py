@@ -1,0 +1,1 @@
+"""The recipes that make a model, and their stages."""
