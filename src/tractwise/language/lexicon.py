@@ -15,7 +15,7 @@ from typing import Any
 from tractwise.corpus.text import nfc, strip_punctuation
 from tractwise.errors import TractwiseError, listing
 from tractwise.formats.text import read_lines, split_cells
-from tractwise.language.numerals import readings
+from tractwise.language.english.numerals import readings
 
 Pronunciation = tuple[str, ...]
 
@@ -159,7 +159,11 @@ def plain_spelling(word: str) -> str:
 
 @cache
 def _cmudict() -> list[str]:
-    return gzip.decompress((Path(__file__).parent / "cmudict" / "cmudict.tsv.gz").read_bytes()).decode().splitlines()
+    return (
+        gzip.decompress((Path(__file__).parent / "english" / "cmudict" / "cmudict.tsv.gz").read_bytes())
+        .decode()
+        .splitlines()
+    )
 
 
 def _search_cmudict(word: str) -> Iterator[Pronunciation]:

@@ -1,98 +1,55 @@
-"""What can be told from a phone's label, in ARPAbet, TIMIT's symbols, IPA or SAMPA."""
+"""Phones and phone sets: what a user's labels stand for.
+
+A label alone is ambiguous. `V` is a consonant in ARPAbet and a vowel in SAMPA, and `y` is a glide in TIMIT and a
+vowel in IPA. So the alphabet is settled from all the labels of a corpus or a model together.
+"""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from enum import Enum, auto
+from functools import cache, cached_property
 
-from tractwise.corpus.records import is_silence
-
-
-def _pairs(text: str) -> dict[str, str]:
-    return dict(pair.split("=") for pair in text.split())
-
-
-_VOWELS = _pairs(
-    "AA=ɑ AE=æ AH=ʌ AO=ɔ AW=aʊ AY=aɪ EH=ɛ ER=ɝ EY=eɪ IH=ɪ IY=i OW=oʊ OY=ɔɪ UH=ʊ UW=u AX=ə AXR=ɚ AX-H=ə̥ IX=ɨ UX=ʉ"
+from tractwise.corpus.records import UNKNOWN, is_silence
+from tractwise.language.alphabets import (
+    ARPABET,
+    ARPABET_REDUCED,
+    ARPABET_VOWELS,
+    IPA_VOWELS,
+    NON_SYLLABIC,
+    TIMIT_39,
+    from_sampa,
+    from_trigraphs,
 )
-_CONSONANTS = _pairs(
-    "B=b CH=tʃ D=d DH=ð F=f G=ɡ HH=h JH=dʒ K=k L=l M=m N=n NG=ŋ P=p R=ɹ S=s SH=ʃ T=t TH=θ V=v W=w Y=j Z=z ZH=ʒ "
-    "DX=ɾ NX=ɾ̃ EL=l̩ EM=m̩ EN=n̩ ENG=ŋ̍ HV=ɦ Q=ʔ"
-)
-_SAMPA_VOWELS = _pairs("A=ɑ E=ɛ I=ɪ O=ɔ U=ʊ V=ʌ Y=ʏ Q=ɒ M=ɯ {=æ }=ʉ @=ə &=ɶ 1=ɨ 2=ø 3=ɜ 6=ɐ 7=ɤ 8=ɵ 9=œ")
-_PRAAT_VOWELS = _pairs(
-    r"\as=ɑ \ae=æ \ef=ɛ \ic=ɪ \ct=ɔ \hs=ʊ \vt=ʌ \sw=ə \er=ɜ \ab=ɒ \o/=ø \oe=œ \i-=ɨ \u-=ʉ \mt=ɯ \at=ɐ \yc=ʏ "
-    r"\rh=ɤ \sr=ɚ \o-=ɵ \e-=ɘ \kb=ɞ \Oe=ɶ \:f=ː"
-)
-_IPA_VOWELS = "iyɨʉɯuɪʏʊeøɘɵɤoəɚɛœɜɝɞʌɔæɐaɶɑɒᵻᵿɩɷɿʅ"
+from tractwise.language.english.lexical_sets import LEXICAL_SETS
 
-# Lee & Hon (1989): the 39 classes in which TIMIT results are scored. The glottal stop is left out.
-TIMIT_39 = _pairs(
-    "ao=aa ax=ah ax-h=ah axr=er hv=hh ix=ih el=l em=m en=n nx=n eng=ng zh=sh ux=uw q= "
-    "pcl=sil tcl=sil kcl=sil bcl=sil dcl=sil gcl=sil h#=sil pau=sil epi=sil"
-)
+_SIBILANTS = "szʃʒʂʐɕʑ"
+_MANNERS = {
+    "nasal": "mɱnɳɲŋɴ",
+    "voiceless stop": "ptʈckqʔ",
+    "voiced stop": "bdɖɟɡgɢɓɗʄɠ",
+    "sibilant": _SIBILANTS,
+    "voiceless fricative": "fθçxχħɸɬh",
+    "voiced fricative": "vðʝɣʁʕβɦɮ",
+    "liquid": "lɭʎɫrɾɽɹɻʀ",
+    "glide": "jwɥɰʋʍ",
+}
+_STRESS_MARKS = {"ˈ": 1, "ˌ": 2, '"': 1, "%": 2, r"\'1": 1, r"\'2": 2}  # IPA's, SAMPA's and Praat's
+_OFFGLIDES = {"j": "ɪ", "w": "ʊ"}  # `aj` and `aɪ` are two spellings of one diphthong
+_BROAD = str.maketrans("əɚɜgrɫɐɒ", "ʌɝɝɡɹlʌɑ", "ːʰ\u0361")  # takes out the distinctions that ARPAbet does not make
+_NEAREST_TO_TIMIT = {"q": "t", "dx": "d"} | {f"{stop}cl": stop for stop in "bdgptk"}
 
-
-def fold_timit(phone: str) -> str:
-    """The class of a TIMIT phone among the usual 39: `sil` for closures, and empty for `q`."""
-    return TIMIT_39.get(phone, phone)
-
-
-@cache
-def strip_stress(phone: str) -> str:
-    """`AH0` as `AH` and `ˈa` as `a`. Other digits, such as tones and SAMPA vowels, stay."""
-    if phone[-1:] in ("0", "1", "2") and phone[:-1].upper() in _VOWELS:
-        return phone[:-1]
-    return phone.lstrip("ˈˌ") or phone
+_ARPABET_SHARE = 0.9  # of an ARPAbet set's labels; the rest are for noises and the like
+_PATTERN = 3  # so many labels of one form are a convention, where one or two may be stray words
 
 
-def stress(phone: str) -> int | None:
-    """1 for primary stress, 2 for secondary, 0 for none, and None if the label does not say."""
-    if strip_stress(phone) == phone:
-        return None
-    return {"ˈ": 1, "ˌ": 2}.get(phone[0]) or int(phone[-1])
+class Alphabet(Enum):
+    """A way to write phones. Praat's trigraphs are a way to type IPA."""
 
-
-def is_vowel(phone: str) -> bool:
-    """Whether a label is a vowel. `V`, `Y` and `Q` are read as ARPAbet and `y` as IPA; see `vowels_among`."""
-    letters = unicodedata.normalize("NFD", to_ipa(phone))
-    glide = letters.count("\u032f") == sum(letter in _IPA_VOWELS for letter in letters)
-    return bool(letters) and letters[0] in _IPA_VOWELS and not glide and letters not in ("epi", "unk", "oov")
-
-
-@cache
-def to_ipa(phone: str) -> str:
-    """An ARPAbet phone, or a vowel in SAMPA or Praat's trigraphs, in IPA without stress. Other labels stay."""
-    base = re.sub(r"\\..", lambda trigraph: _PRAAT_VOWELS.get(trigraph[0], trigraph[0]), strip_stress(phone))
-    if phone.upper() in ("AH0", "ER0"):
-        return "ə" if base.upper() == "AH" else "ɚ"
-    return _VOWELS.get(base.upper()) or _CONSONANTS.get(base.upper() if len(base) > 1 else base) or _from_sampa(base)
-
-
-def _from_sampa(phone: str) -> str:
-    if not re.fullmatch(r"[aeiouyAEIOUVYQ{}@&1236789][aeiouyAEIOUVYQ{}@69]{0,2}[:~]{0,2}", phone):
-        return phone
-    return "".join((_SAMPA_VOWELS | {":": "ː", "~": "\u0303"}).get(letter, letter) for letter in phone)
-
-
-def is_arpabet(labels: Iterable[str]) -> bool:
-    """Whether an inventory is ARPAbet or TIMIT's, in either case, give or take a few labels."""
-    bases = {strip_stress(label).upper() for label in set(labels) if not is_silence(fold_timit(label))}
-    return bool(bases & _VOWELS.keys()) and len(bases & (_VOWELS | _CONSONANTS).keys()) >= 0.9 * len(bases)
-
-
-def vowels_among(labels: Iterable[str]) -> dict[str, str]:
-    """The vowels of an inventory, each with its IPA. The whole inventory settles what `y`, `V`, `Y` and `Q` are."""
-    inventory = set(labels)
-    bases = {strip_stress(label) for label in inventory}
-    arpabet = len({base.upper() for base in bases} & _VOWELS.keys()) > len(bases & set(_IPA_VOWELS + "EIOU{@"))
-    vowels = {label: to_ipa(label) for label in inventory if is_vowel(label)}
-    if arpabet:  # some files may be in IPA all the same
-        plain = _VOWELS.keys() | set("AEIOU")
-        return {v: ipa for v, ipa in vowels.items() if not v.isascii() or strip_stress(v).upper() in plain}
-    sampa = bases & set("aeiou{@") and bases & set("EIOU{@")
-    return vowels | {label: _SAMPA_VOWELS[label] for label in inventory & set("VYQ") if sampa}
+    ARPABET = auto()
+    SAMPA = auto()
+    IPA = auto()
 
 
 @dataclass(frozen=True)
@@ -101,24 +58,197 @@ class Phone:
 
     label: str
     base: str  # the label without its stress mark
-    ipa: str
-    stress: int | None
+    ipa: str  # without stress; a label that is in no known alphabet stands for itself
+    stress: int | None  # 1 for primary, 2 for secondary, 0 for none; None if the label does not say
     is_vowel: bool
+    manner: str  # such as "vowel" or "voiced stop"; a pause or an unknown label has a manner of its own
 
 
 class PhoneSet:
     """The labels of a corpus or a model. Their alphabet is settled once, from all of them together."""
 
     def __init__(self, labels: Iterable[str]) -> None:
-        inventory = set(labels)
-        self.vowels = vowels_among(inventory)
-        self.is_arpabet = is_arpabet(inventory)
-        self._phones = {
-            label: Phone(
-                label, strip_stress(label), self.vowels.get(label) or to_ipa(label), stress(label), label in self.vowels
-            )
-            for label in inventory
-        }
+        self.labels = tuple(sorted(set(labels)))
+        self._bases = {_split_stress(label)[0] for label in self.labels}
+        self.alphabet = _settle_alphabet(self._bases)
+        self._exceptions = _local_values(self._bases, self.alphabet)
+        self._has_rhymes = sum(bool(re.fullmatch(r"[aeiou]+ng?\d?", base)) for base in self._bases) >= _PATTERN
+        self._has_keywords = sum(base.lower() in LEXICAL_SETS for base in self._bases) >= _PATTERN
+        self._phones = {label: self._read(label) for label in self.labels}
 
     def __getitem__(self, label: str) -> Phone:
-        return self._phones[label]
+        """The phone with this label. A label from outside the set is read in the set's alphabet."""
+        return self._phones.get(label) or self._read(label)
+
+    def __contains__(self, label: str) -> bool:
+        return label in self._phones
+
+    def __iter__(self) -> Iterator[Phone]:
+        return iter(self._phones.values())
+
+    @cached_property
+    def vowels(self) -> dict[str, str]:
+        """The label of each vowel, with its IPA."""
+        return {phone.label: phone.ipa for phone in self if phone.is_vowel}
+
+    @cached_property
+    def is_arpabet(self) -> bool:
+        """Whether nearly every label is ARPAbet's or TIMIT's, in either case, so that case tells no phones apart."""
+        bases = {base.upper() for base in self._bases if not is_silence(fold_timit(base))}
+        has_vowels = bool(bases & ARPABET_VOWELS.keys())
+        return has_vowels and len(bases & ARPABET.keys()) >= _ARPABET_SHARE * len(bases)
+
+    def counterpart(self, phone: Phone) -> Phone | None:
+        """The phone of this set that stands for a `phone` of another set, or None if there is none.
+
+        That is the phone of the same name, or else one with the same broad IPA. TIMIT's closures, flaps and other
+        fine distinctions go to the nearest ordinary phone.
+        """
+        for name in (phone.label, phone.base):
+            if name in self._phones:
+                return self._phones[name]
+        nearest = _NEAREST_TO_TIMIT.get(phone.label) or fold_timit(phone.label)
+        nearest_ipa = ARPABET.get(nearest.upper(), nearest) if nearest != phone.label else phone.ipa
+        return self._by_sound.get(_broad(phone.ipa)) or self._by_sound.get(_broad(nearest_ipa))
+
+    @cached_property
+    def _by_sound(self) -> dict[str, Phone]:
+        return {_broad(phone.ipa): phone for phone in self}
+
+    def _read(self, label: str) -> Phone:
+        base, stress = _split_stress(label)
+        ipa = self._to_ipa(label, base)
+        is_keyword = base.lower() in LEXICAL_SETS
+        is_vowel = self._has_keywords if is_keyword else _is_vowel(ipa, rhymes=self._has_rhymes)
+        return Phone(label, base, ipa, stress, is_vowel, "vowel" if is_vowel else _consonant_manner(ipa, base))
+
+    def _to_ipa(self, label: str, base: str) -> str:
+        """Some files of a corpus may be in another alphabet, so a label that can only be of that one is read in it."""
+        if is_silence(label) or label == UNKNOWN:
+            return label
+        if known := self._exceptions.get(base) or LEXICAL_SETS.get(base.lower()):
+            return known
+        if base.upper() in ARPABET and self._reads_as_arpabet(label, base):
+            return ARPABET_REDUCED.get(label.upper()) or ARPABET[base.upper()]
+        ipa = from_trigraphs(base)
+        is_word = re.search(r"[A-Za-z]{4}|^[<\[{(].+[>\]})]$", base)  # such as `NOISE` or `{LG}`
+        if ipa == base and not is_word and (self.alphabet is Alphabet.SAMPA or _is_sampa_vowel(base)):
+            ipa = from_sampa(base)
+        if len(ipa) == 2 and ipa[0] in IPA_VOWELS:
+            return ipa[0] + _OFFGLIDES.get(ipa[1], ipa[1])
+        return ipa
+
+    def _reads_as_arpabet(self, label: str, base: str) -> bool:
+        has_stress_digit = label[-1].isdigit()
+        if self.alphabet is Alphabet.ARPABET or has_stress_digit:
+            return True
+        if self.alphabet is Alphabet.IPA and base.isupper():
+            return True
+        # Digraphs such as `sh`, `ng` and `iy` mean the same in most home-made alphabets; `ae` and `OY` do not.
+        return len(base) > 1 and not _is_sampa_vowel(base) and base not in ("el", "em", "en", "eng")
+
+
+def fold_timit(phone: str) -> str:
+    """The class of a TIMIT phone among the usual 39: `sil` for closures, and empty for `q`."""
+    return TIMIT_39.get(phone, phone)
+
+
+def _split_stress(label: str) -> tuple[str, int | None]:
+    """`AH0` as (`AH`, 0) and `ˈa` as (`a`, 1). Other digits, such as tones and SAMPA's vowels, stay in the base."""
+    if label.endswith(("0", "1", "2")) and label[:-1].upper() in ARPABET_VOWELS:
+        return label[:-1], int(label[-1])
+    for mark, stress in _STRESS_MARKS.items():
+        if label.startswith(mark) and label != mark:
+            return label.removeprefix(mark), stress
+    return label, None
+
+
+def _settle_alphabet(bases: set[str]) -> Alphabet:
+    """The vowels tell: ARPAbet's have two letters, and SAMPA's mix small letters with capitals and signs."""
+    arpabet_vowels = {base.upper() for base in bases} & ARPABET_VOWELS.keys()
+    other_vowels = bases & (IPA_VOWELS | set("EIOU{@"))
+    if len(arpabet_vowels) > len(other_vowels):
+        return Alphabet.ARPABET
+    initials = {base[0] for base in bases if _is_sampa_vowel(base)}
+    has_sampa_vowels = initials & set("EIOU{@3") or {"M", "m"} <= bases
+    return Alphabet.SAMPA if has_sampa_vowels and initials & set("aeiou{@") else Alphabet.IPA
+
+
+def _local_values(bases: set[str], alphabet: Alphabet) -> dict[str, str]:
+    """The IPA of labels to which this set, to judge by the others, does not give their alphabet's usual value."""
+    values = {}
+    is_german = bases & {"6", "C", "9", "2:"} and not bases & {"{", "V"}
+    if alphabet is Alphabet.SAMPA and is_german:
+        values["Q"] = "ʔ"
+    # A practical spelling has `y` for the glide. It then has no `j`, or uses it for the affricate beside `ch`.
+    has_front_rounded_vowels = any(set(base) & set("øœʏöüY29") for base in bases) or bases & {"yː", "y:"}
+    has_consonants = len(bases & set("ptkbdmnslw")) >= _PATTERN
+    j_is_the_glide = "j" in bases and not bases & {"ch", "sh", "č", "š"}
+    if has_consonants and not j_is_the_glide and not has_front_rounded_vowels:
+        values["y"] = "j"
+    return values
+
+
+def _is_sampa_vowel(base: str) -> bool:
+    """Whether a label is one to three of SAMPA's vowels with their diacritics, and could be no ARPAbet consonant."""
+    is_vowels = re.fullmatch(r"([aeiouyAEIOUVYQ{}@&1236789]([:~`\\]|_.)*){1,3}", base)
+    return bool(is_vowels) and base not in ("V", "Y", "Q") and not re.search(r"[a-z]\d", base.rstrip("69"))
+
+
+def _is_vowel(ipa: str, *, rhymes: bool) -> bool:
+    """Whether IPA begins with a syllabic vowel and is no word. With `rhymes`, a nasal may follow, as in Pinyin."""
+    symbols = unicodedata.normalize("NFD", ipa).partition("_")[0]
+    letters = "".join(symbol for symbol in symbols if unicodedata.category(symbol) in ("Ll", "Lu", "Lo"))
+    if not letters or letters[0] not in IPA_VOWELS or symbols[0] in "<[(*!#+":
+        return False
+    if symbols.count(NON_SYLLABIC) == sum(letter in IPA_VOWELS for letter in letters):
+        return False
+    if not letters.isascii():
+        return True
+    return bool(re.fullmatch(r"[aeiouy]{1,3}([jwrh]|ng?|m)?" if rhymes else r"[aeiouy]{1,3}[jwrh]?", letters))
+
+
+def _consonant_manner(ipa: str, base: str) -> str:
+    symbols = unicodedata.normalize("NFD", ipa)
+    is_name = symbols.isascii() and len(symbols) > 2  # such as `sil` or `pcl`
+    if symbols and not is_name:
+        if symbols[0] in "td" and set(symbols) & set(_SIBILANTS):
+            return "affricate"
+        for manner, members in _MANNERS.items():
+            if symbols[0] in members:
+                return manner
+    return f"only {base}"
+
+
+def _broad(ipa: str) -> str:
+    return ipa.translate(_BROAD) or ipa
+
+
+# Label-by-label guesses. `PhoneSet` replaces them.
+
+
+@cache
+def strip_stress(phone: str) -> str:
+    return _split_stress(phone)[0]
+
+
+def stress(phone: str) -> int | None:
+    return _split_stress(phone)[1]
+
+
+@cache
+def is_vowel(phone: str) -> bool:
+    return PhoneSet([phone])[phone].is_vowel
+
+
+@cache
+def to_ipa(phone: str) -> str:
+    return PhoneSet([phone])[phone].ipa
+
+
+def is_arpabet(labels: Iterable[str]) -> bool:
+    return PhoneSet(labels).is_arpabet
+
+
+def vowels_among(labels: Iterable[str]) -> dict[str, str]:
+    return PhoneSet(labels).vowels
