@@ -60,7 +60,7 @@ def read_kaldi(folder: Path, options: Options) -> Corpus:
         text = split_words(tables["text"].get(id, ""))
         phone_text = tuple(phone for phone in tables["phones"].get(id, "").split() if not options.is_silence(phone))
         speaker = options.speaker_in(recording) or speakers.get(id) or (recording if not speakers else id)
-        utterance = Utterance(id, recording, speaker, path, start, end, channel, text, phone_text)
+        utterance = Utterance(id, recording, speaker, path, start, end, channel, text=text, phone_text=phone_text)
         corpus.utterances.append(with_boundaries(utterance, (), _phones_within(utterance, ctm)))
         if speakers and not speakers.get(id):
             detail = f"{folder / 'utt2spk'} lacks {id}, so it is taken as its own speaker."
