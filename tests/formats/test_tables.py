@@ -1,3 +1,5 @@
+import csv
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -112,3 +114,32 @@ def test_what_we_write_reads_back(tmp_path_factory, rows):
     table = pd.DataFrame(rows, columns=["speaker", "f1"]).round(4)
     found = read_table(write_table(table, tmp_path_factory.getbasetemp() / "t.csv"))
     assert found.to_numpy().tolist() == table.to_numpy().tolist()
+
+
+def test_cells_as_typed_are_written_out_as_they_came(make):
+    text = ",speaker,f1,code,id_no,note,sd\nr1,a,270,1E2,12345678901234567891,NA,1.10\nr2,a,730,2E3,,?,1.20\n"
+    folder = make({"t.csv": text})
+    table = read_table(folder / "t.csv", numeric=["f1"], as_typed=True)
+    assert list(table.f1) == [270, 730]
+    assert write_table(table, folder / "out.csv").read_text() == text
+
+
+def test_cells_as_typed_get_decimal_points(make):
+    path = make({"t.csv": "speaker;sd;hz;note\na;1,10;2.280;1,5 or 2\nb;NA;980;\n"}) / "t.csv"
+    assert read_table(path, as_typed=True).to_numpy().tolist() == [
+        ["a", "1.10", "2280", "1,5 or 2"],
+        ["b", "NA", "980", ""],
+    ]
+
+
+def test_numbered_speakers_are_not_row_names_when_rows_end_in_a_delimiter(make):
+    assert read(make, "speaker,vowel,f1\n1,i,300,\n2,a,700,\n").to_numpy().tolist() == [
+        ["1", "i", 300],
+        ["2", "a", 700],
+    ]
+
+
+def test_carriage_returns_and_escape_codes_stay_inside_their_cells(tmp_path):
+    rows = [{"speaker": "a\rb", "word": "\x1b[2Jx"}, {"speaker": "c\r\n", "word": "\r=1+1"}]
+    with write_table(rows, tmp_path / "t.csv").open(newline="") as file:
+        assert list(csv.DictReader(file)) == [rows[0], {"speaker": "c\r\n", "word": "'\r=1+1"}]

@@ -6,12 +6,15 @@ import os
 import re
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-LEDGER = ".tractwise"  # in each output folder: a digest of every result written there
+LEDGER = ".tractwise"  # in each folder that holds results: a line with the digest of every result written there
+_DIGEST_LENGTH = 12
+_LEDGER_LINE = re.compile(rb"\w{%d}\n" % _DIGEST_LENGTH)
 
-_seen: dict[Path, set[bytes]] = {}  # ledgers as last read, so that a rerun does not read one for every file in it
+_ledgers: dict[Path, set[bytes]] = {}  # as last read, so that a rerun does not read a ledger for every file beside it
+_diverted: dict[Path, Path] = {}  # where results went that could not take the name meant for them
 
 log = logging.getLogger("tractwise")
 
@@ -19,7 +22,7 @@ log = logging.getLogger("tractwise")
 @contextmanager
 def atomic(path: str | Path) -> Iterator[Path]:
     """Give a temporary path to write to, with the same suffix. It becomes `path` only if the block succeeds."""
-    if Path(path).exists() and not Path(path).is_file():  # such as /dev/stdout, which must not be replaced
+    if is_stream(Path(path)):
         yield Path(path)
         return
     target = Path(path).resolve()
@@ -28,7 +31,7 @@ def atomic(path: str | Path) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield temporary
         os.replace(temporary, target)
-    except OSError as error:
+    except OSError as error:  # name the user's file, not the temporary one
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
         if temporary.exists():
@@ -36,28 +39,37 @@ def atomic(path: str | Path) -> Iterator[Path]:
 
 
 def write_result(text: str, path: str | Path, *, is_input: bool = False) -> Path:
-    """Write a file whose name we chose, and return where it went.
+    """Write a result, and return where it went.
 
     An earlier result is replaced. Any other file there, or a result that was edited since, is somebody's work: it
-    stays, and ours goes beside it as `NAME.new.EXT`.
+    stays, and ours goes beside it as `NAME.new.EXT`. So it does if the caller says that the file `is_input`.
     """
-    path, data = Path(path), as_utf8(text)
-    if path.is_file() and not is_input and path.read_bytes() == data:
+    path = Path(path)
+    data = as_utf8(text)
+    _diverted.pop(path.absolute(), None)
+    if not is_input and path.is_file() and path.read_bytes() == data:
         return path
-    if is_input or path.exists() and not is_result(path):
+    if is_input or (path.exists() and not is_result(path)):
         written = write_result(text, path.with_name(f"{path.stem}.new{path.suffix}"))
         log.warning("Kept %s, which is an input or was edited. The result is in %s.", path, written.name)
+        _diverted[path.absolute()] = written
         return written
     with atomic(path) as temporary:
         temporary.write_bytes(data)
-        with (path.parent / LEDGER).open("ab") as ledger:
-            ledger.write(_digest(data))
+        enter_in_ledger(data, path.parent)
     return path
 
 
-def as_utf8(text: str) -> bytes:
-    """Valid UTF-8, even of file names that the locale could not decode."""
-    return text.encode(errors="surrogateescape").decode(errors="replace").encode()
+def written_to(path: str | Path) -> Path:
+    """Where this process last put the result that was meant for `path`: there, or beside a file that was kept."""
+    return _diverted.get(Path(path).absolute(), Path(path))
+
+
+def enter_in_ledger(data: bytes, folder: Path) -> None:
+    """Note that a file in `folder` with this content is a result, which a later run may replace."""
+    # In a shared folder the ledger may be another user's. Our result is then kept as if it had been edited.
+    with suppress(PermissionError), (folder / LEDGER).open("ab") as ledger:
+        ledger.write(_ledger_line(data))
 
 
 def is_result(path: Path) -> bool:
@@ -65,11 +77,22 @@ def is_result(path: Path) -> bool:
     ledger = path.parent / LEDGER
     if not (ledger.is_file() and path.is_file()):
         return False
-    digest, key = _digest(path.read_bytes()), ledger.resolve()
-    if digest not in _seen.get(key, ()):
-        _seen[key] = set(re.findall(rb"\w{12}\n", ledger.read_bytes()))
-    return digest in _seen[key]
+    line = _ledger_line(path.read_bytes())
+    key = ledger.resolve()
+    if line not in _ledgers.get(key, ()):
+        _ledgers[key] = set(_LEDGER_LINE.findall(ledger.read_bytes()))
+    return line in _ledgers[key]
 
 
-def _digest(data: bytes) -> bytes:
-    return hashlib.sha256(data).hexdigest()[:12].encode() + b"\n"
+def is_stream(path: Path) -> bool:
+    """Whether a path is a device or a pipe, such as /dev/stdout, which is written to and never replaced."""
+    return path.exists() and not path.is_file()
+
+
+def as_utf8(text: str) -> bytes:
+    """Encode text as valid UTF-8, even if it holds file names that the locale could not decode."""
+    return text.encode(errors="surrogateescape").decode(errors="replace").encode()
+
+
+def _ledger_line(data: bytes) -> bytes:
+    return hashlib.sha256(data).hexdigest()[:_DIGEST_LENGTH].encode() + b"\n"

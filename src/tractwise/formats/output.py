@@ -1,13 +1,19 @@
-"""Records to files: tables, TextGrids, CTMs and transcripts."""
+"""Checking where a command may write, and writing its tables.
+
+Tables are written with the `csv` module, so that the commands that make no DataFrame need not import pandas.
+"""
+
+from __future__ import annotations
 
 import csv
-import io
+import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, NamedTuple
 
 from tractwise.corpus.problems import Problem
 from tractwise.errors import TractwiseError
@@ -16,43 +22,51 @@ from tractwise.formats.files import as_utf8, atomic, write_result
 from tractwise.formats.folder import ANNOTATION_SUFFIXES, has_audio_beside
 from tractwise.formats.kaldi import KALDI_FILES
 
-# What a spreadsheet would run as a formula. Numbers, lone signs and SAMPA's @, @: and @U are not.
-FORMULA = re.compile(r"(?![-+]?\d*\.?\d*(?:[eE][-+]?\d+)?\Z|=\Z|@[A-Za-z:`~]?\Z)'*\s*[-+=@]")
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ROWS_AT_A_TIME = 4096  # cells take far more memory as Python objects than in a DataFrame
+
+# The start of a cell that a spreadsheet would run as a formula.
+_FORMULA = re.compile(
+    r"""
+    (?! [-+]?\d*\.?\d*(?:[eE][-+]?\d+)?\Z  # not a number or a lone sign,
+      | =\Z                                # nor a lone equals sign,
+      | @[A-Za-z:`~]?\Z                    # nor one of SAMPA's vowels @, @: and @U
+    )
+    '*\s*[-+=@]  # text that already has an apostrophe in front gets another, so that it reads back unchanged
+    """,
+    re.VERBOSE,
+)
 
 
 def check_output(output: str | Path | None, *inputs: object, folder: bool = False) -> None:
     """Before long work, refuse an output file (or `folder`) that cannot be written or would replace an input.
 
-    `inputs` are the job's arguments as given; those that are not paths are ignored.
+    `inputs` are the command's arguments as they were given. Those that are not paths are ignored.
     """
     if output is None:
         return
     path = Path(output)
     nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
-    if nearest.is_dir() != (folder or nearest != path):
+    must_be_folder = folder or nearest != path
+    if nearest.is_dir() != must_be_folder:
         kind = "a folder" if nearest.is_dir() else "a file"
         raise TractwiseError(f"Cannot write to {path}, as {nearest} is {kind}. Choose another name for -o.")
     if not os.access(nearest, os.W_OK):
         raise TractwiseError(f"Cannot write to {path}: no permission. Choose another place for -o.")
-    if path.is_file():
-        annotation = path.suffix.lower() in ANNOTATION_SUFFIXES and has_audio_beside(path)
-        kaldi = path.name in KALDI_FILES and (path.parent / "wav.scp").exists()
-        given = any(isinstance(item, str | Path) and Path(item).exists() and path.samefile(item) for item in inputs)
-        if given or annotation or kaldi or path.suffix.lower() in AUDIO_SUFFIXES:
-            raise TractwiseError(f"{path} is an input, and would be overwritten. Choose another name for -o.")
+    if path.is_file() and (_is_among(path, inputs) or _belongs_to_a_corpus(path)):
+        raise TractwiseError(f"{path} is an input, and would be overwritten. Choose another name for -o.")
 
 
-def write_table(table: Any, path: str | Path, *, keep: bool = False) -> Path:
-    """Write a DataFrame, or dicts or named tuples with the same keys, as CSV.
+def write_table(
+    table: pd.DataFrame | Iterable[Mapping[str, object] | NamedTuple], path: str | Path, *, keep: bool = False
+) -> Path:
+    """Write a DataFrame, or dicts or named tuples with the same keys, as CSV, and return where it went.
 
     With `keep`, for a name that the user did not choose, a file of theirs at `path` is kept (see `write_result`).
     """
-    if hasattr(table, "columns"):
-        text = _format_csv(table.columns, _rows(table))
-    else:
-        rows = (row if isinstance(row, Mapping) else row._asdict() for row in table)
-        first = next(rows, {})
-        text = _format_csv(first, ([row.get(name) for name in first] for row in chain([first] if first else [], rows)))
+    text = _format_csv(_dataframe_rows(table) if hasattr(table, "columns") else _record_rows(table))
     if keep:
         return write_result(text, path)
     with atomic(path) as temporary:
@@ -61,27 +75,63 @@ def write_table(table: Any, path: str | Path, *, keep: bool = False) -> Path:
 
 
 def write_problems(problems: Iterable[Problem], path: str | Path) -> Path:
-    """Write `problems.csv`, with its header even if all went well."""
-    return write_result(_format_csv(Problem._fields, dict.fromkeys(problems)), path)
+    """Write `problems.csv`, with each problem once, and with its header even if all went well."""
+    return write_result(_format_csv([Problem._fields, *dict.fromkeys(problems)]), path)
 
 
-def _rows(table: Any) -> Iterator[tuple]:
-    """A DataFrame's rows as Python objects, which are large, so only a few thousand exist at a time."""
-    for first in range(0, len(table), 4096):
-        part = table.iloc[first : first + 4096]
-        cells = part.astype(dict.fromkeys(part.select_dtypes("float32"), str)).astype(object)
+def with_formula_guard(cell: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would otherwise run as a formula."""
+    return "'" + cell if not cell[:1].isalnum() and _FORMULA.match(cell) else cell
+
+
+def without_formula_guard(cell: str) -> str:
+    """Undo `with_formula_guard`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _is_among(path: Path, inputs: Iterable[object]) -> bool:
+    paths = [Path(item).expanduser() for item in inputs if isinstance(item, str | Path)]
+    return any(other.exists() and path.samefile(other) for other in paths)
+
+
+def _belongs_to_a_corpus(path: Path) -> bool:
+    """Whether a file is a recording, the annotation of one, or a part of a Kaldi data directory."""
+    suffix = path.suffix.lower()
+    is_annotation = suffix in ANNOTATION_SUFFIXES and has_audio_beside(path)
+    is_kaldi_file = path.name in KALDI_FILES and (path.parent / "wav.scp").exists()
+    return suffix in AUDIO_SUFFIXES or is_annotation or is_kaldi_file
+
+
+def _dataframe_rows(table: pd.DataFrame) -> Iterator[Sequence[object]]:
+    """The header, then each row, with None for what is missing."""
+    yield list(table.columns)
+    for first in range(0, len(table), _ROWS_AT_A_TIME):
+        part = table.iloc[first : first + _ROWS_AT_A_TIME]
+        # As a Python float, a float32 would gain digits that mean nothing.
+        float32_as_text = dict.fromkeys(part.select_dtypes("float32"), str)
+        cells = part.astype(float32_as_text).astype(object)
         yield from cells.where(part.notna().to_numpy(), None).itertuples(index=False, name=None)
 
 
-def _format_csv(columns: Iterable[Any], rows: Iterable[Sequence[Any]]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_cell, columns))
+def _record_rows(records: Iterable[Mapping[str, object] | NamedTuple]) -> Iterator[Sequence[object]]:
+    """The keys of the first record, then the values of each."""
+    mappings = (record if isinstance(record, Mapping) else record._asdict() for record in records)
+    first = next(mappings, {})
+    yield list(first)
+    for mapping in chain([first] if first else [], mappings):
+        yield [mapping.get(heading) for heading in first]
+
+
+def _format_csv(rows: Iterable[Sequence[object]]) -> str:
+    """CSV with `\\n` after each row."""
+    # Before Python 3.13, a carriage return in a cell is quoted only if the writer ends its rows with one.
+    lines: list[str] = []
+    writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
     writer.writerows(map(_cell, row) for row in rows)
-    return text.getvalue()
+    return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: object) -> object:
     if isinstance(value, str):
-        return "'" + value if value and not value[0].isalnum() and FORMULA.match(value) else value
-    return None if isinstance(value, float) and value != value else value
+        return with_formula_guard(value)
+    return None if isinstance(value, float) and math.isnan(value) else value
