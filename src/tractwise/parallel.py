@@ -1,4 +1,7 @@
-"""The one map that all work over utterances and speakers goes through: threads here, or Dask on many machines."""
+"""The one map that all work over utterances and speakers goes through: threads here, or Dask on many machines.
+
+The settings are context variables, so a `workers` block holds for everything that it calls and for nothing else.
+"""
 
 import logging
 import os
@@ -7,26 +10,35 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from tractwise.errors import TractwiseError
+from tractwise.extras import require_extra
+from tractwise.terminal import printable
+
+if TYPE_CHECKING:
+    import distributed
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Value = TypeVar("Value")
 
-LOOK_AHEAD = 4  # tasks per worker that may be under way or waiting to be collected
+LOOK_AHEAD = 4  # tasks per worker that may be under way or waiting to be collected, which bounds the memory
+_MAX_WORKERS = 1024  # more is surely a slip of the finger
+_CONNECT_SECONDS = 10  # how long a Dask scheduler has to answer
+_PROGRESS_DELAY_SECONDS = 0.5  # a shorter job shows no bar, and saves the import of rich
 
-_count: ContextVar[int | None] = ContextVar("count", default=None)
-_client: ContextVar[Any] = ContextVar("client", default=None)
-_nested: ContextVar[bool] = ContextVar("nested", default=False)
-_folder: ContextVar[str] = ContextVar("folder", default="")
+_thread_count: ContextVar[int | None] = ContextVar("thread_count", default=None)
+_dask_client: ContextVar["distributed.Client | None"] = ContextVar("dask_client", default=None)
+_inside_task: ContextVar[bool] = ContextVar("inside_task", default=False)
+_callers_folder: ContextVar[str] = ContextVar("callers_folder", default="")
 
 
 @contextmanager
@@ -35,12 +47,12 @@ def workers(count: int | None = None, *, scheduler: str | None = None) -> Iterat
 
     The cluster's machines need the same version of tractwise, and the audio at the same paths.
     """
-    if count is not None and not 1 <= count <= 1024:
-        raise TractwiseError(f"--workers is {count}. Give a number from 1 to 1024.")
+    if count is not None and not 1 <= count <= _MAX_WORKERS:
+        raise TractwiseError(f"--workers is {count}. Give a number from 1 to {_MAX_WORKERS}.")
     with ExitStack() as stack:
-        stack.callback(_count.reset, _count.set(count))
-        stack.callback(_client.reset, _client.set(stack.enter_context(_connect(scheduler)) if scheduler else None))
-        yield
+        client = stack.enter_context(_connect(scheduler)) if scheduler else None
+        with _setting(_thread_count, count), _setting(_dask_client, client):
+            yield
 
 
 def parallel_map(function: Callable[[Item], Result], items: Sequence[Item], description: str = "") -> Iterator[Result]:
@@ -49,38 +61,77 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item], desc
     Only a few results are held at a time. `function` and the items must pickle, as they may travel to other machines.
     `description` labels the progress bar. A map inside a map runs in its caller's thread.
     """
-    if _nested.get():
+    if _inside_task.get():
         yield from map(function, items)
         return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count = min(_count.get() or cores, len(items))
-    if _client.get():
-        results = _on_cluster(_client.get(), function, items)
-    elif count > 1:
-        results = _on_threads(count, function, items)
+
+    client = _dask_client.get()
+    thread_count = min(_thread_count.get() or _available_cores(), len(items))
+    if client is not None:
+        results = _map_on_cluster(client, function, items)
+    elif thread_count > 1:
+        results = _map_on_threads(thread_count, function, items)
     else:
-        results = (copy_context().run(_call, function, item) for item in items)
+        results = (copy_context().run(_run_task, function, item) for item in items)
+
     with one_blas_thread(), closing(results):
-        yield from _with_progress(results, len(items), description) if description and sys.stderr.isatty() else results
+        if description and sys.stderr.isatty():
+            yield from _with_progress(results, len(items), description)
+        else:
+            yield from results
 
 
 def from_caller(path: Path) -> Path:
     """A path as the caller of `parallel_map` meant it: a Dask worker has a working directory of its own."""
-    return Path(_folder.get(), path)
+    return Path(_callers_folder.get(), path)
 
 
-def _call(function: Callable[[Item], Result], item: Item, folder: str = "") -> Result:
-    _nested.set(True)
-    _folder.set(folder)
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Limit BLAS to one thread from now on, or until the end of the block if used in a `with`.
+
+    Its own threads would compete with ours, and would make the rounding of a product depend on the number of cores.
+    """
+    return _blas_controller(len(sys.modules)).limit(limits=1)
+
+
+@lru_cache(maxsize=1)
+def _blas_controller(module_count: int) -> ThreadpoolController:
+    """Looking for BLAS libraries takes milliseconds, so it is done again only after an import."""
+    return ThreadpoolController()
+
+
+@contextmanager
+def _setting(variable: ContextVar[Value], value: Value) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+def _available_cores() -> int:
+    """The cores that this process may use, which on a shared machine can be fewer than it has."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _run_task(function: Callable[[Item], Result], item: Item, callers_folder: str = "") -> Result:
+    """Run one task. This changes the context, so call it in a copy."""
+    _inside_task.set(True)
+    _callers_folder.set(callers_folder)
     return function(item)
 
 
-def _in_order(submit: Callable[[Item], Any], items: Sequence[Item], ahead: int) -> Generator[Any, None, None]:
-    pending: deque[Any] = deque()
+def _results_in_order(
+    submit: Callable[[Item], "Future[Result] | distributed.Future"], items: Sequence[Item], max_pending: int
+) -> Generator[Result, None, None]:
+    """Submit the items and yield their results. After an error, or if the caller stops, cancel what is pending."""
+    pending: deque[Future[Result] | distributed.Future] = deque()
     try:
         for item in items:
             pending.append(submit(item))
-            if len(pending) >= ahead:
+            if len(pending) >= max_pending:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -89,75 +140,76 @@ def _in_order(submit: Callable[[Item], Any], items: Sequence[Item], ahead: int) 
             future.cancel()
 
 
-def _on_threads(count: int, function: Callable[[Item], Result], items: Sequence[Item]) -> Generator[Result, None, None]:
-    pool = ThreadPoolExecutor(count)
+def _map_on_threads(
+    thread_count: int, function: Callable[[Item], Result], items: Sequence[Item]
+) -> Generator[Result, None, None]:
+    pool = ThreadPoolExecutor(thread_count)
+
+    def submit(item: Item) -> Future[Result]:
+        context = copy_context()
+        return pool.submit(lambda: context.run(_run_task, function, item))
+
     try:
-        yield from _in_order(
-            lambda item: pool.submit(copy_context().run, _call, function, item), items, LOOK_AHEAD * count
-        )
+        yield from _results_in_order(submit, items, LOOK_AHEAD * thread_count)
     finally:
-        pool.shutdown(wait=False)
+        pool.shutdown(wait=False)  # so that Ctrl-C does not wait for the tasks under way
 
 
-def _on_cluster(
-    client: Any, function: Callable[[Item], Result], items: Sequence[Item]
+def _connect(address: str) -> "distributed.Client":
+    require_extra("dask", "--scheduler")
+    from distributed import Client
+
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise TractwiseError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from error
+
+
+def _map_on_cluster(
+    client: "distributed.Client", function: Callable[[Item], Result], items: Sequence[Item]
 ) -> Generator[Result, None, None]:
     import cloudpickle
     from distributed import KilledWorker
 
-    def submit(item: Item) -> Any:
-        return client.submit(_remote, shared, cloudpickle.dumps(item), os.getcwd(), pure=False)
+    def submit(item: Item) -> "distributed.Future":
+        # The item goes as bytes, or Dask would search it for tasks and futures of its own.
+        return client.submit(_run_remote_task, remote_function, cloudpickle.dumps(item), os.getcwd(), pure=False)
 
     try:
-        if not (threads := sum(client.nthreads().values())):
+        thread_count = sum(client.nthreads().values())
+        if thread_count == 0:
             logging.getLogger("tractwise").warning("Waiting for a worker to join the Dask cluster.")
             client.wait_for_workers(1)
         # The function, with any model in it, travels once. As a task's result it outlives the worker that holds it.
-        shared = client.submit(cloudpickle.loads, cloudpickle.dumps(function), pure=False)
-        yield from _in_order(submit, items, LOOK_AHEAD * max(threads, 2))
+        remote_function = client.submit(cloudpickle.loads, cloudpickle.dumps(function), pure=False)
+        yield from _results_in_order(submit, items, LOOK_AHEAD * max(thread_count, 2))
     except KilledWorker as error:
         raise ConnectionError("Dask workers keep dying on one task. Give them more memory.") from error
     except CancelledError as error:
         raise ConnectionError("The Dask scheduler went away. Start it, and run the command again.") from error
 
 
-def _remote(function: Callable[[Any], Result], item: bytes, folder: str) -> Result:
+def _run_remote_task(function: Callable[[Item], Result], pickled_item: bytes, callers_folder: str) -> Result:
     one_blas_thread()
-    return copy_context().run(_call, function, pickle.loads(item), folder)
-
-
-def _connect(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise TractwiseError("--scheduler needs Dask. Install it with: pip install 'tractwise[dask]'") from error
-    try:
-        return Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise TractwiseError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from error
-
-
-def one_blas_thread() -> Any:
-    return _blas(len(sys.modules)).limit(limits=1)
-
-
-@lru_cache(maxsize=1)
-def _blas(modules: int) -> ThreadpoolController:
-    """Looking for BLAS libraries takes milliseconds, so it is done again only after an import."""
-    return ThreadpoolController()
+    return copy_context().run(_run_task, function, pickle.loads(pickled_item), callers_folder)
 
 
 def _with_progress(results: Iterator[Result], total: int, description: str) -> Iterator[Result]:
-    """Show a bar once the work has taken half a second."""
+    """Pass the results on, under a progress bar once they have taken a noticeable time."""
     start = time.monotonic()
     for done, result in enumerate(results, 1):
         yield result
-        if time.monotonic() - start > 0.5 and done < total:
-            from rich.console import Console
-            from rich.progress import Progress
+        if done < total and time.monotonic() - start > _PROGRESS_DELAY_SECONDS:
+            break
+    else:
+        return
 
-            with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-                task = bar.add_task(description.replace("[", r"\["), total=total, completed=done)
-                for result in results:
-                    bar.advance(task)
-                    yield result
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(escape(printable(description)), total=total, completed=done)
+        for result in results:
+            bar.advance(task)
+            yield result
