@@ -1,1 +1,1 @@
-"""The command line: options in, one library call, files out."""
+"""The command line, derived from the jobs' signatures."""

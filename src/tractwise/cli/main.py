@@ -7,30 +7,19 @@ import logging
 import os
 import sys
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
-from tractwise.cli import analyze, cluster, score, speech, tokens, vowels
-from tractwise.cli.options import with_shared_options
+import tractwise
+from tractwise.cli.commands import COMMANDS
+from tractwise.cli.signatures import command_signature, job_value
 from tractwise.errors import TractwiseError
+from tractwise.terminal import printable
+
+_INTERRUPTED = 130  # the exit status for Ctrl-C
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
-_COMMANDS: list[Callable[..., None]] = [
-    analyze.analyze,
-    speech.train,
-    speech.align,
-    speech.recognize,
-    vowels.measure,
-    vowels.tract,
-    cluster.cluster,
-    tokens.classify,
-    tokens.evaluate,
-    score.score,
-]
-for command in _COMMANDS:
-    app.command()(with_shared_options(command))
 
 
 def _show_version(wanted: bool) -> None:
@@ -48,6 +37,25 @@ def _tractwise(
     """Infer the speaker's vocal tract, and use it to measure, classify, align and recognise speech."""
 
 
+def _callback(command: str) -> Callable[..., None]:
+    """The function that typer calls for a command: it runs the job, and prints the closing message."""
+
+    def run(**typed: object) -> None:
+        options = {keyword: job_value(command, keyword, value) for keyword, value in typed.items()}
+        result = getattr(tractwise, command)(**options)
+        print(printable(COMMANDS[command].message(result, options["output"])))
+
+    signature = command_signature(command)
+    run.__name__ = command
+    run.__signature__ = signature  # type: ignore[attr-defined]
+    run.__annotations__ = {name: parameter.annotation for name, parameter in signature.parameters.items()}
+    return run
+
+
+for _name, _command in COMMANDS.items():
+    app.command(help=_command.help)(_callback(_name))
+
+
 def main() -> None:
     """Run a command, and turn what a user can mend into a message."""
     gc.set_threshold(100_000, 20, 100)  # collections during imports and at exit take a quarter of a short run
@@ -58,14 +66,22 @@ def main() -> None:
     try:
         app(prog_name="tractwise")
     except TractwiseError as error:
-        sys.exit(f"Error: {error}")
+        _fail(str(error))
     except OSError as error:
-        sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except MemoryError:
-        sys.exit("Error: out of memory. Try fewer --workers, or shorter recordings.")
+        _fail("out of memory. Try fewer --workers, or shorter recordings.")
+    except RuntimeError as error:
+        if not str(error).startswith("cannot cache function"):  # numba has no class for this error
+            raise
+        _fail("there is nowhere to keep compiled code. Set NUMBA_CACHE_DIR to a folder that you can write to.")
     except SystemExit as stop:
-        if stop.code != 130:  # how typer reports Ctrl-C
+        if stop.code != _INTERRUPTED:
             raise
     gc.collect()  # closes any progress bar, which gives the cursor back
     print("Interrupted. No file was left half written.", file=sys.stderr, flush=True)
-    os._exit(130)  # without waiting for the threads to finish their recordings
+    os._exit(_INTERRUPTED)  # without waiting for the threads to finish their recordings
+
+
+def _fail(message: str) -> NoReturn:
+    sys.exit(f"Error: {printable(message)}")

@@ -1,24 +1,54 @@
-"""The keywords that every command takes."""
+"""The keywords that every command takes: those of `read_corpus`, and those of `running`."""
 
-from collections.abc import Callable
-from dataclasses import fields
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import wraps
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from tractwise.formats.options import Options, reading
+from tractwise import parallel
+from tractwise.formats.options import reading
+from tractwise.formats.read import read_corpus
+from tractwise.jobs.option_table import option
 
 Result = TypeVar("Result")
 
 
+@contextmanager
+def running(*, workers: int | None = None, scheduler: str | None = None) -> Iterator[None]:
+    """`parallel.workers`, under the names that its arguments have as options."""
+    with parallel.workers(workers, scheduler=scheduler):
+        yield
+
+
+def _keywords(function: Callable[..., object]) -> list[inspect.Parameter]:
+    parameters = inspect.signature(function).parameters.values()
+    return [parameter for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
+
+
+_READING = _keywords(read_corpus)
+_RUNNING = _keywords(running)
+
+
 def command(job: Callable[..., Result]) -> Callable[..., Result]:
-    """Give a job the keywords of `read_corpus`, which then hold for every corpus that it reads."""
+    """Give a job the shared keywords, in its signature and its docstring too.
+
+    They hold for everything that the job calls. One that is None is left to an enclosing job or `workers` block.
+    """
 
     @wraps(job)
-    def run(*arguments: Any, **keywords: Any) -> Result:
-        given = {option.name: keywords.pop(option.name) for option in fields(Options) if option.name in keywords}
-        if not given:
-            return job(*arguments, **keywords)
-        with reading(**given):
+    def run(*arguments: object, **keywords: object) -> Result:
+        with ExitStack() as blocks:
+            for block, parameters in ((reading, _READING), (running, _RUNNING)):
+                values = {parameter.name: keywords.pop(parameter.name, None) for parameter in parameters}
+                given = {name: value for name, value in values.items() if value is not None}
+                if given:
+                    blocks.enter_context(block(**given))  # type: ignore[arg-type]
             return job(*arguments, **keywords)
 
+    shared = _READING + _RUNNING
+    own = inspect.signature(job)
+    run.__signature__ = own.replace(parameters=[*own.parameters.values(), *shared])  # type: ignore[attr-defined]
+    lines = [f"    {parameter.name}: {option(job.__name__, parameter.name).help}" for parameter in shared]
+    run.__doc__ = "\n".join([inspect.getdoc(job) or "", "", "Keywords of every command:", *lines])
     return run
