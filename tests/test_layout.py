@@ -1,35 +1,40 @@
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import tractwise
 
+ROOT = Path(tractwise.__file__).parent
 LAYERS = [
-    "problem_kinds",
-    "errors",
-    "parallel",
-    "corpus",
-    "formats",
-    "language",
-    "acoustics",
-    "speakers",
-    "anatomy",
-    "measures",
-    "tokens",
-    "hmm",
-    "scorers",
-    "labelling",
-    "training",
-    "metrics",
-    "report",
-    "jobs",
-    "cli",
+    *("problem_kinds", "errors", "parallel", "corpus", "formats", "language", "acoustics", "speakers", "anatomy"),
+    *("measures", "tokens", "hmm", "scorers", "labelling", "training", "metrics", "report", "jobs", "cli"),
 ]
+MODULES = {
+    ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in ROOT.rglob("*.py")
+    if path not in (ROOT / "__init__.py", ROOT / "__main__.py")
+}
+
+
+def imports(module):
+    """Our modules that a file imports anywhere: at its top, inside a function, or only for types."""
+    names = set()
+    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{module} has a relative import"
+            names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+    return (names & MODULES.keys()) - {module}
 
 
 def test_imports_point_up_the_list_of_layers():
-    root = Path(tractwise.__file__).parent
-    for path in set(root.rglob("*.py")) - {root / "__init__.py", root / "__main__.py"}:
-        layer = path.relative_to(root).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("tractwise."):
-                assert LAYERS.index(node.module.split(".")[1]) <= LAYERS.index(layer), f"{path} imports {node.module}"
+    for module in MODULES:
+        for imported in imports(module):
+            own, other = (LAYERS.index(name.split(".")[1]) for name in (module, imported))
+            assert other <= own, f"{module} imports {imported}"
+
+
+def test_no_files_import_each_other_in_a_circle():
+    order = list(TopologicalSorter({module: imports(module) for module in MODULES}).static_order())  # raises CycleError
+    assert len(order) == len(MODULES) > 100

@@ -24,7 +24,7 @@ _HOMES = {
     "confusions": "metrics.confusions",
     "evaluate": "jobs.evaluate",
     "kmeans": "speakers.clustering",
-    "load": "labelling.storage",
+    "load": "labelling.model",
     "mcnemar": "metrics.significance",
     "measure": "jobs.measure",
     "mutual_information": "speakers.clustering",

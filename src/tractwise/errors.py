@@ -16,6 +16,10 @@ class TractwiseError(ValueError):
         self.problem = problem
 
 
+class NoRoomError(Exception):
+    """The disk for temporary files is full. That is no fault of one recording, so it stops the run."""
+
+
 def listing(names: Iterable[object], limit: int = 12) -> str:
     """Join the first `limit` of `names` for a message, and say how many more there are."""
     shown = [str(name) for name in names]

@@ -3,7 +3,7 @@ import pytest
 
 from tractwise.hmm.hmnet import HMnet
 from tractwise.labelling.boundaries import sharpened
-from tractwise.scorers.kinship import lenient, manner
+from tractwise.scorers.manners import lenient_scores
 
 
 def test_a_boundary_goes_to_a_step_nearby_but_leaves_each_phone_three_frames():
@@ -14,8 +14,7 @@ def test_a_boundary_goes_to_a_step_nearby_but_leaves_each_phone_three_frames():
 
 
 def test_a_wrong_vowel_fits_better_than_a_stop():
-    assert manner("AH0") == manner("ẽ") != manner("D") == manner("ɡʷ") != manner("CH") == manner("t͡s")
     net = HMnet.monophones({"a", "i", "d"})
-    scores = lenient(net, np.where(net.centre == net.number["a"], 0, -50).astype(np.float32)[None])[0]
+    scores = lenient_scores(net, np.where(net.centre == net.number["a"], 0, -50).astype(np.float32)[None])[0]
     assert scores[net.centre == net.number["i"]] == pytest.approx(np.log(0.1 * 3 / 6))
     assert scores[net.centre == net.number["d"]].max() < -49

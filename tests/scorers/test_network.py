@@ -16,6 +16,11 @@ from tractwise.training.augmentation import Conditions
 QUIET = Conditions(0.5, 0.0, np.zeros((1, BANDS), np.float32), np.ones(BANDS, np.float32), 0.0)
 
 
+def logits(powers):
+    mel = network.normalised_mel(powers, 1.0, network.spectrum_sums(powers))
+    return network.logits(tractwise.load().scorer.weights, mel, None)
+
+
 @pytest.fixture(scope="module")
 def spoken(examples):
     utterance = tractwise.read_corpus(examples).utterances[0]
@@ -31,10 +36,10 @@ def test_convolve_is_a_correlation_of_each_channel(steps):
 
 
 def test_long_sounds_score_the_same_in_chunks(spoken, monkeypatch):
-    net, powers = tractwise.load().network, band_powers(np.tile(spoken[0], 3)[:-777])
-    whole = net.scores(powers)
+    powers = band_powers(np.tile(spoken[0], 3)[:-777])
+    whole = logits(powers)
     monkeypatch.setattr(network, "_CHUNK", 128)
-    assert np.abs(net.scores(powers) - whole).max() < 1e-2
+    assert np.abs(logits(powers) - whole).max() < 1e-2
 
 
 def test_the_microphone_is_taken_out(spoken):
@@ -46,7 +51,7 @@ def test_the_microphone_is_taken_out(spoken):
 @pytest.mark.parametrize("frames", [1, 2, 5])
 def test_digital_silence_has_finite_scores(frames):
     model = tractwise.load()
-    scores = model.network.scores(np.zeros((frames, BANDS), np.float32))
+    scores = logits(np.zeros((frames, BANDS), np.float32))
     assert scores.shape == (frames, len(model.net)) and np.isfinite(scores).all()
 
 

@@ -8,12 +8,13 @@ from scipy.optimize import minimize
 
 import tractwise
 from tractwise.hmm.hmnet import SPEECH
-from tractwise.scorers.speaker import Evidence, Speaker, best_transform
+from tractwise.scorers.adaptation import Adaptation, AdaptationStatistics, estimate_fmllr
+from tractwise.scorers.speaker import Speaker
 from tractwise.speakers.space import SpeakerSpace
 
 
 def evidence_of(x, state, states):
-    return Evidence.of(x, np.arange(len(x)), state, np.ones(len(x)), states)
+    return AdaptationStatistics.of(x, np.arange(len(x)), state, np.ones(len(x)), states)
 
 
 def test_the_closed_form_transform_is_the_numerical_optimum():
@@ -26,8 +27,8 @@ def test_the_closed_form_transform_is_the_numerical_optimum():
         return ((x @ a.T + b - means[state]) ** 2 / variance).sum(1).mean() / 2 - np.linalg.slogdet(a)[1]
 
     best = minimize(cost, np.eye(3, 4).ravel()).x.reshape(3, 4)
-    assert best_transform(evidence_of(x, state, 20), means, variance, 0) == pytest.approx(best, abs=1e-3)
-    assert best_transform(evidence_of(x, state, 20), means, variance, 1e9) == pytest.approx(np.eye(3, 4), abs=1e-3)
+    assert estimate_fmllr(evidence_of(x, state, 20), means, variance, 0) == pytest.approx(best, abs=1e-3)
+    assert estimate_fmllr(evidence_of(x, state, 20), means, variance, 1e9) == pytest.approx(np.eye(3, 4), abs=1e-3)
 
 
 def test_the_posterior_finds_a_known_speaker_whether_heard_at_once_or_in_parts():
@@ -35,14 +36,14 @@ def test_the_posterior_finds_a_known_speaker_whether_heard_at_once_or_in_parts()
     space = SpeakerSpace(3 * rng.normal(size=(30, 4)), 0.5 * rng.normal(size=(30, 4, 2)), np.ones((30, 4)))
     z, state = np.array([1.0, -0.5]), rng.integers(SPEECH, 30, 3000)
     x = space.means(z)[state] + rng.normal(size=(3000, 4))
-    whole, parts, doubts = Speaker(), Speaker(), []
-    whole.infer(evidence_of(x, state, 30), space)
+    whole, statistics, doubts = Adaptation.estimate(evidence_of(x, state, 30), space), None, []
     for rows in np.split(np.arange(3000), 3):
-        parts.infer(evidence_of(x[rows], state[rows], 30).plus(parts.evidence), space)
-        doubts.append(np.trace(parts.covariance))
+        statistics = evidence_of(x[rows], state[rows], 30).plus(statistics)
+        parts = Adaptation.estimate(statistics, space)
+        doubts.append(np.trace(parts.posterior_covariance))
     assert whole.z == pytest.approx(z, abs=0.06)
     assert parts.z == pytest.approx(whole.z, abs=1e-4)
-    assert parts.transform == pytest.approx(np.eye(4, 5), abs=0.05)
+    assert parts.fmllr == pytest.approx(np.eye(4, 5), abs=0.05)
     assert doubts[0] > doubts[1] > doubts[2]
 
 

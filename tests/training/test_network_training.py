@@ -5,11 +5,11 @@ import tractwise
 from tractwise import TractwiseError
 from tractwise.acoustics.spectra import BANDS
 from tractwise.hmm.grammar import phone_bigram, phone_grammar, transcript_grammar
+from tractwise.hmm.graph import Graph
 from tractwise.hmm.hmnet import HMnet
 from tractwise.hmm.search import forward_backward
 from tractwise.parallel import workers
 from tractwise.scorers import encoder, network
-from tractwise.scorers.decoding import Task
 from tractwise.scorers.encoder import Encoder
 from tractwise.training import network_examples, recipes
 
@@ -23,8 +23,7 @@ def brief(monkeypatch):
     monkeypatch.setattr(network_examples, "_SHARD", 100)
     monkeypatch.setattr(network_examples, "_POOL", 4)
     monkeypatch.setattr(training, "_SHARDS", 2)
-    for width in ("_TRUNK", "_INNER", "_JOINED"):
-        monkeypatch.setattr(training, width, 96)
+    monkeypatch.setattr(training, "_WIDTHS", network.Widths(96, 96, 96, 96))
     return lambda updates: monkeypatch.setattr(recipes, "NETWORK_UPDATES", {"neural": updates, "encoder": updates})
 
 
@@ -42,14 +41,14 @@ def tiny_encoder(tmp_path_factory):
 
 def test_packed_examples_score_in_torch_as_each_does_alone_in_numpy():
     rng = np.random.default_rng(0)
-    weights = {name: w + np.float32(0.1) * (w.ndim == 1) for name, w in training._initial(2, 11, rng).items()}
+    weights = {name: w + np.float32(0.1) * (w.ndim == 1) for name, w in training._initial(0, 11, rng).items()}
     sounds, shard = [rng.exponential(size=(frames, BANDS)).astype(np.float32) for frames in (37, 4, 150)], []
     for powers in sounds:
         mel = network.normalised_mel(powers, 1.1, network.spectrum_sums(sounds[0]))
-        shard.append(network_examples.Example(mel, network.side_of(np.arange(len(mel)), 1.1, None), None, None))
+        shard.append(network_examples.Example(mel, network.side_inputs(np.arange(len(mel)), 1.1, None), None, None))
     logits, spans = training._logits({name: torch.tensor(w) for name, w in weights.items()}, shard, 0, rng)
-    for powers, span in zip(sounds, spans, strict=True):
-        alone = network.Network(weights).scores(powers, 1.1, network.spectrum_sums(sounds[0]))
+    for example, span in zip(shard, spans, strict=True):
+        alone = network.logits(weights, example.mel, 1.1)
         assert logits[span].numpy() == pytest.approx(alone, abs=1e-4)
 
 
@@ -63,8 +62,8 @@ def test_our_convolution_has_torchs_gradients():
 
 def test_the_sequence_slope_is_that_of_the_truths_log_probability():
     net, rng = HMnet.monophones({"a", "b"}), np.random.default_rng(0)
-    truth = Task.of(transcript_grammar([[(2,)], [(3,)]], 0.1), net).graph
-    rivals = Task.of(phone_grammar(phone_bigram([[2, 3], [3]], 4), 0), net).graph
+    truth = Graph.of(transcript_grammar([[(2,)], [(3,)]], 0.1), net, 0.3)
+    rivals = Graph.of(phone_grammar(phone_bigram([[2, 3], [3]], 4), 0), net, 0.3)
     scores, step = (0.3 * rng.normal(size=(2, 12, len(net)))).astype(np.float32)
     training._add_sequence_slope(slope := np.zeros_like(scores), scores, truth, rivals)
 
@@ -121,7 +120,8 @@ def test_the_encoder_recipe_in_float32_keeps_its_encoder(examples, brief, tiny_e
     brief(200)
     monkeypatch.setattr(training, "has_bfloat16", lambda: False)
     tractwise.train(examples / "man", tmp_path / "model", recipe="encoder", encoder=str(tiny_encoder))
-    assert tractwise.load(tmp_path / "model").network.encoder == Encoder(str(tiny_encoder.resolve()), 3, 16)
+    kept = tractwise.load(tmp_path / "model").scorer.encoder
+    assert (kept.name, kept.layer, kept.width) == (str(tiny_encoder.resolve()), 3, 16) and kept.digest
     aligned = tractwise.align(examples / "man", model=tmp_path / "model").utterances
     assert len(aligned) == 3 and all(len(u.words) == len(u.text) for u in aligned)
 
@@ -155,6 +155,8 @@ def test_what_cannot_work_is_refused_before_the_corpus_is_read(tiny_encoder, tmp
             tractwise.train(tmp_path / "absent", **options)
     with pytest.raises(TractwiseError, match="not the encoder that this model was trained on"):
         Encoder(str(tiny_encoder), 3, 768)(np.zeros(1000))
+    with pytest.raises(TractwiseError, match="not the encoder that this model was trained on"):
+        Encoder(str(tiny_encoder), 3, 16, digest="of other weights")(np.zeros(1000))
     monkeypatch.setattr(encoder, "find_spec", lambda name: None)
     with pytest.raises(TractwiseError, match=r"pip install '\.\[neural\]'"):
         tractwise.train(tmp_path / "absent", recipe="neural")

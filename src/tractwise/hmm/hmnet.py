@@ -10,6 +10,7 @@ from tractwise.corpus.records import SILENCE, UNKNOWN
 
 PAUSE, PLACEHOLDER = 0, 1  # phone numbers, the same in every HMnet
 SPEECH = 6  # the first state of a real phone: the three states each of those two come first, and are never split
+PAUSE_STATES, PLACEHOLDER_STATES = slice(0, 3), slice(3, 6)
 LENGTH = 6  # a phone runs from position 0 to LENGTH: a state spans 2, or 1 after a temporal split
 
 

@@ -12,7 +12,7 @@ from tractwise.formats.read import read_corpus
 from tractwise.jobs.labelling import LexiconSource, ModelSource, aligned
 from tractwise.jobs.options import command
 from tractwise.labelling.labels import mean_confidence
-from tractwise.labelling.storage import load
+from tractwise.labelling.model import load
 from tractwise.problem_kinds import ProblemKind
 
 

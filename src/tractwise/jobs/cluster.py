@@ -127,7 +127,7 @@ def _hmnets(source: Any, model: Any, lexicon: str | Path | None) -> tuple[list[s
     """Likewise for a corpus. A speaker visits few of a large model's states, so they are tied across contexts."""
     from tractwise.hmm.hmnet import SPEECH
     from tractwise.jobs.cluster_models import state_statistics
-    from tractwise.labelling.storage import load
+    from tractwise.labelling.model import load
 
     corpus, loaded = read_corpus(source), load(model, lexicon=lexicon)
     own = state_statistics(loaded, corpus, by_words=lexicon is not None, tied=True)

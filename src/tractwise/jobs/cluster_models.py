@@ -14,15 +14,15 @@ from tractwise.corpus.records import Corpus, Source, Utterance
 from tractwise.errors import TractwiseError
 from tractwise.formats.audio import read_audio
 from tractwise.hmm.hmnet import PLACEHOLDER, SPEECH
+from tractwise.hmm.search_graph import SearchGraph, SearchSettings
 from tractwise.jobs.cluster import LENGTHS, by_lengths, check_distance
 from tractwise.jobs.labelling import script_of, with_phones
 from tractwise.jobs.tract import tract
 from tractwise.labelling.labels import visits
 from tractwise.labelling.model import Model
 from tractwise.parallel import parallel_map
-from tractwise.scorers import decoding
-from tractwise.scorers.clusters import ClusterModels, best_path
-from tractwise.scorers.decoding import Task
+from tractwise.scorers.cluster import ClusterModels, ClusterScorer, Phrase
+from tractwise.scorers.gaussian import state_posteriors
 from tractwise.scorers.speaker import Speaker
 from tractwise.speakers.clustering import Clusters, Splitting
 from tractwise.speakers.distances import bhattacharyya, controlled
@@ -50,18 +50,18 @@ class Phrases:
                 self.sounds.append(sound._replace(samples=None))
             except (TractwiseError, OSError) as error:
                 self.problems.append(as_problem(utterance.recording, error))
-        self.xs = [model.features(decoding.cepstra(model, sound, None)) for sound in self.sounds]
+        self.xs = [model.scorer.gaussian.unadapted(sound).features for sound in self.sounds]
 
     def select(self, clusters: ClusterModels, *, transcribed: bool = True) -> int:
         """The cluster that suits these phrases best."""
-        tasks = map(self._task, self.utterances) if transcribed else [self.model.phone_task] * len(self.xs)
-        return clusters.select(self.model, list(zip(self.xs, tasks, strict=True)))
+        tasks = map(self._task, self.utterances) if transcribed else [self.model.phone_search] * len(self.xs)
+        return clusters.select(list(map(Phrase, self.xs, tasks)), self.model.scorer.gaussian.frames_per_phone)
 
     def recognize(self, clusters: ClusterModels, node: int) -> Corpus:
         """The utterances with, as their `phone_text`, the phones that one cluster's model hears."""
-        net, task, mixtures, heard = self.model.net, self.model.phone_task, clusters.mixtures(node), []
+        net, task, mixtures, heard = self.model.net, self.model.phone_search, clusters.mixtures(node), []
         for utterance, x in zip(self.utterances, self.xs, strict=True):
-            path = best_path(self.model, mixtures, (x, task))[1]
+            path = Phrase(x, task).best_path(mixtures, self.model.scorer.gaussian.frames_per_phone)[1]
             edges, begins = visits(net, task, path)
             phones = [
                 net.phones[net.centre[state]] for state in task.graph.state[path[edges[begins]]] if state >= SPEECH
@@ -73,25 +73,26 @@ class Phrases:
 
     def statistics(self, unit: np.ndarray) -> Statistics:
         """Baum-Welch statistics of each state's `unit`. A frequency warp may help to align, but stays in the frames."""
-        model, speaker, units = self.model, Speaker(), unit.max() + 1
+        model, settings, units = self.model.scorer.gaussian, self.model.settings, unit.max() + 1
         total = Statistics(np.zeros(units), *np.zeros((2, units, model.mixtures.gaussians.mean.shape[1])))
-        if self.sounds:
-            decoding.hear(model, self.sounds, speaker)
-        for utterance, sound, x in zip(self.utterances, self.sounds, self.xs, strict=True):
-            warped, task = model.features(decoding.cepstra(model, sound, speaker)), self._task(utterance)
-            beam = decoding.ROUGH_BEAM if task.free else decoding.FORCED_BEAM
-            found = decoding.posteriors(model.rough, warped, task, decoding.SCALE / model.pace, beam)[1]
+        cepstra = model.normalised_cepstra(Speaker(), self.sounds) if self.sounds else []
+        for utterance, own, x in zip(self.utterances, cepstra, self.xs, strict=True):
+            warped, task = model.features(own), self._task(utterance)
+            beam = settings.first_pass_beam_share if task.free else settings.forced_beam
+            found = state_posteriors(
+                model.single_gaussians, warped, task, settings.acoustic_scale / model.frames_per_phone, beam
+            )[1]
             total += Statistics.weighted(x, found.frame, unit[found.state], found.weight, units)
             if not len(found.frame):
                 self.problems.append(as_problem(utterance.recording, too_short(utterance)))
         return total
 
-    def _task(self, utterance: Utterance) -> Task:
+    def _task(self, utterance: Utterance) -> SearchGraph:
         """Its transcript or, if the model cannot read most of that, any phones."""
         script = script_of(utterance, self.model.net.phones, self.model.lexicon, self.by_words)
         if 2 * script.plain.count(PLACEHOLDER) >= len(script.units):
-            return self.model.phone_task
-        return Task.of(script.grammar(), self.model.net)
+            return self.model.phone_search
+        return self.model.task(script)
 
 
 class ClusterTrainer:
@@ -103,7 +104,7 @@ class ClusterTrainer:
     def __init__(
         self, model: Model, corpus: Corpus, lengths: pd.DataFrame | None = None, *, by_words: bool = False
     ) -> None:
-        if model.warps or model.network:
+        if model.scorer.gaussian.reference:
             raise TractwiseError("This model adapts to speakers by itself. Train one with the recipe naito1998.")
         if lengths is None:
             labelled = with_phones(corpus, model=model, lexicon=model.lexicon if by_words else None)
@@ -128,7 +129,10 @@ class ClusterTrainer:
         if not len(found := self.clusters(by, clusters, tree=tree)):
             raise TractwiseError("No speaker has tract lengths, for want of /a/ and /i/. Cluster by acoustic.")
         lengths = self._lengths[LENGTHS.get(by, LENGTHS["tract"])].to_numpy(float)
-        return replace(self.pooled, clusters=ClusterModels.fit(self.statistics, found, lengths))
+        return replace(
+            self.pooled,
+            scorer=ClusterScorer(self.pooled.scorer.gaussian, ClusterModels.fit(self.statistics, found, lengths)),
+        )
 
     @property
     def _lengths(self) -> pd.DataFrame:
@@ -158,9 +162,13 @@ def state_statistics(model: Model, corpus: Corpus, *, by_words: bool = False, ti
     unit = 3 * model.net.centre + model.net.begin // 2 if tied else np.arange(len(model.net))
     number = {speaker: n for n, speaker in enumerate(corpus.by_speaker())}
     shares = list(turns(Corpus([piece for utterance in corpus.utterances for piece in _pieces(utterance)])))
-    shape = len(number), unit.max() + 1, model.mixtures.gaussians.mean.shape[1]
+    shape = len(number), unit.max() + 1, model.scorer.gaussian.mixtures.gaussians.mean.shape[1]
     own, problems = Statistics(np.zeros(shape[:2], np.float32), *np.zeros((2, *shape), np.float32)), []
-    results = parallel_map(partial(_statistics, replace(model, network=None), by_words, unit), shares, "Speakers")
+    results = parallel_map(
+        partial(_statistics, replace(model, scorer=model.scorer.gaussian, settings=SearchSettings()), by_words, unit),
+        shares,
+        "Speakers",
+    )
     for turn, (found, trouble) in zip(shares, results, strict=True):
         for name in "count", "sum", "square":
             getattr(own, name)[number[turn.utterances[0].speaker]] += getattr(found, name)

@@ -15,15 +15,14 @@ from tractwise.corpus.problems import Problem, as_problem, report_problems
 from tractwise.corpus.records import Corpus, Source, Utterance
 from tractwise.errors import TractwiseError, listing
 from tractwise.formats.audio import read_audio
+from tractwise.hmm.search_graph import SearchGraph
 from tractwise.labelling import long
 from tractwise.labelling.labels import with_words
-from tractwise.labelling.model import Model
-from tractwise.labelling.storage import load
-from tractwise.labelling.transcripts import Script
+from tractwise.labelling.model import Model, load
+from tractwise.labelling.script import Script
 from tractwise.language.lexicon import Lexicon
 from tractwise.parallel import parallel_map
 from tractwise.problem_kinds import ProblemKind
-from tractwise.scorers.decoding import Task
 from tractwise.scorers.speaker import Speaker
 from tractwise.training.batches import Turn, seconds_of, too_short, turns
 
@@ -66,11 +65,11 @@ def aligned(corpus: Corpus, model: Model, by_words: bool, adapt: str) -> Corpus:
     return replace(found, problems=unknown + found.problems)
 
 
-def recognized(corpus: Corpus, model: Model, vocabulary: Script | None, task: Task | None, adapt: str) -> Corpus:
+def recognized(corpus: Corpus, model: Model, vocabulary: Script | None, task: SearchGraph | None, adapt: str) -> Corpus:
     """The utterances with the phones that the model hears in them or, given a vocabulary and its task, the words."""
     if not corpus.utterances:
         return corpus
-    work = partial(_turn, model, partial(_always, vocabulary), task or model.phone_task, adapt)
+    work = partial(_turn, model, partial(_always, vocabulary), task or model.phone_search, adapt)
     return _labelled(corpus, work, adapt, "Recognising")
 
 
@@ -118,7 +117,9 @@ def _labelled(corpus: Corpus, work: partial, adapt: str, description: str) -> Co
     return replace(corpus, utterances=[done[i] for i in sorted(done)], problems=problems)
 
 
-def _turn(model: Model, script: partial, task: Task | None, adapt: str, turn: Turn) -> tuple[dict, list[Problem]]:
+def _turn(
+    model: Model, script: partial, task: SearchGraph | None, adapt: str, turn: Turn
+) -> tuple[dict, list[Problem]]:
     """The turn's labelled utterances by their place in it, and its problems."""
     utterances, scripts = turn.utterances, list(map(script, turn.utterances))
     sounds, found, problems = {}, {}, []

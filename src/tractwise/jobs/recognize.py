@@ -14,7 +14,7 @@ from tractwise.formats.read import read_corpus
 from tractwise.formats.text import read_lines
 from tractwise.jobs.labelling import LexiconSource, ModelSource, recognized
 from tractwise.jobs.options import command
-from tractwise.labelling.storage import load
+from tractwise.labelling.model import load
 from tractwise.language.lexicon import read_lexicon
 
 
@@ -42,7 +42,7 @@ def recognize(
         lines = (line for _, line in read_lines(sentences)) if isinstance(sentences, str | Path) else sentences
         rows = [[strip_punctuation(word) or word for word in split_words(line)] for line in lines]
         spelling = {word.casefold(): word for row in reversed(rows) for word in row}
-        vocabulary, task = loaded.word_task((), [[spelling[word.casefold()] for word in row] for row in rows if row])
+        vocabulary, task = loaded.word_search((), [[spelling[word.casefold()] for word in row] for row in rows if row])
     elif words:
         entries = (given or loaded.lexicon).entries
         listed = [word for word, ways in entries.items() if not {SILENCE, UNKNOWN} & {p.lower() for p in ways[0]}]
@@ -50,7 +50,7 @@ def recognize(
             raise TractwiseError(
                 "This model has no word list of its own. Name the words with --lexicon or --sentences."
             )
-        vocabulary, task = loaded.word_task(listed)
+        vocabulary, task = loaded.word_search(listed)
     corpus = read_corpus(source)
     unlabelled = [replace(u, text=(), phone_text=()) for u in corpus.utterances]
     found = recognized(replace(corpus, utterances=unlabelled), loaded, vocabulary, task, adapt)

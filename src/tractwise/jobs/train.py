@@ -23,13 +23,12 @@ from tractwise.formats.read import read_corpus
 from tractwise.hmm.hmnet import HMnet
 from tractwise.jobs.labelling import WRONG_LANGUAGE, script_of, unknown_in
 from tractwise.jobs.options import command
-from tractwise.labelling.model import Model
-from tractwise.labelling.storage import load
+from tractwise.labelling.model import Model, load
 from tractwise.language.lexicon import Lexicon, english, read_lexicon
-from tractwise.language.phones import is_arpabet, strip_stress
+from tractwise.language.phones import PhoneSet
 from tractwise.parallel import one_blas_thread, parallel_map
 from tractwise.problem_kinds import ProblemKind
-from tractwise.scorers.features import front_end as named_front_end
+from tractwise.scorers.sound import cepstral_front_end
 from tractwise.training import recipes
 from tractwise.training.batches import Batch, analysed, place_of, seconds_of, turns
 
@@ -79,7 +78,7 @@ def train(
         batches = _batches(corpus, script, folder, name)
         if output and (corpus.problems or Path(f"{output}.problems.csv").exists()):
             write_problems(corpus.problems, f"{output}.problems.csv")
-        hours = sum(batch.edges[-1] for batch in batches) * named_front_end(name).step / 3600
+        hours = sum(batch.edges[-1] for batch in batches) * cepstral_front_end(name).step / 3600
         model = _resumed(folder / "0", lambda: recipes.untrained(recipe, name, net, words, batches))
         stages = recipes.stages(recipe, hours) + recipes.network_stages(recipe, hours, pretrained)
         for number, stage in enumerate(stages, 1):
@@ -139,9 +138,9 @@ def _inventory(corpus: Corpus, given: Lexicon | None) -> tuple[HMnet, Lexicon]:
     """Monophones for every phone that is said or that the lexicon uses, and the lexicon that the model keeps."""
     said = {phone for u in corpus.utterances if not (given and u.text) for phone in u.phone_text}
     needed = any(not u.phone_text for u in corpus.utterances)
-    lexicon = given or (english() if needed or is_arpabet(said) else Lexicon())
+    lexicon = given or (english() if needed or PhoneSet(said).is_arpabet else Lexicon())
     phones = said | set(lexicon.phones()) if given or needed else said
-    return HMnet.monophones({strip_stress(phone) for phone in phones}), lexicon
+    return HMnet.monophones({phone.base for phone in PhoneSet(phones)}), lexicon
 
 
 def _batches(corpus: Corpus, script: Callable, folder: Path, name: str) -> list[Batch]:

@@ -3,15 +3,21 @@
 import numba
 import numpy as np
 
+from tractwise.acoustics.spectra import log_mel
 from tractwise.hmm.splitting import early_share
-from tractwise.scorers.decoding import Path
+from tractwise.labelling.decoding import BestPath
 
 _SHARPNESS = 2.0  # of the posterior over a boundary's place, relative to the search's scale
 _REACH, _SPREAD = 5, 2.0  # frames: how far the sound may draw a boundary, and the SD of the model's error
 _SAMPLE, _SHORTEST = 7, 3  # frames that show a phone's spectrum, and that it keeps
 
 
-def expected(path: Path, edges: np.ndarray, begins: np.ndarray) -> np.ndarray:
+def loudness_of(powers: np.ndarray) -> np.ndarray:
+    """[frame, band], by Stevens's law: on a log scale, the steps in quiet tails would be the largest."""
+    return np.exp(0.3 * log_mel(powers, bands=12))
+
+
+def expected(path: BestPath, edges: np.ndarray, begins: np.ndarray) -> np.ndarray:
     """Each boundary's expected place, in frames, between the start of the state before it and the end of the next."""
     start, stop = edges[begins - 1], edges[begins + 1]
     cuts = np.append(0, np.cumsum(stop - start))

@@ -9,10 +9,10 @@ from rapidfuzz.distance import Levenshtein
 
 from tractwise.corpus.records import Interval
 from tractwise.hmm.hmnet import PAUSE, PLACEHOLDER, HMnet
+from tractwise.hmm.search_graph import SearchGraph
 from tractwise.labelling import boundaries
-from tractwise.labelling.transcripts import Script
-from tractwise.scorers.decoding import Path, Task
-from tractwise.training.landmarks import loudness_of
+from tractwise.labelling.decoding import BestPath
+from tractwise.labelling.script import Script
 
 _ALONE = 3.0  # a frame judged alone counts for so much more than among its neighbours, which resemble it
 _STRETCH = 20  # phones in a row that are judged together
@@ -46,7 +46,7 @@ class Alignment(NamedTuple):
         return Alignment(*(tuple(map(move, row)) for row in self))
 
 
-def visits(net: HMnet, task: Task, node: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def visits(net: HMnet, task: SearchGraph, node: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The frames at which a path enters each state, then its end; and which of those visits begin a phone."""
     edges = np.append(np.flatnonzero(np.diff(node, prepend=-1)), len(node))
     return edges, np.flatnonzero(net.begin[task.graph.state[node[edges[:-1]]]] == 0)
@@ -61,7 +61,13 @@ def phone_posteriors(net: HMnet, scores: np.ndarray) -> np.ndarray:
 
 
 def alignment(
-    net: HMnet, task: Task, script: Script | None, path: Path, heard: np.ndarray, step: float, powers: np.ndarray | None
+    net: HMnet,
+    task: SearchGraph,
+    script: Script | None,
+    path: BestPath,
+    heard: np.ndarray,
+    step: float,
+    powers: np.ndarray | None,
 ) -> Alignment:
     """Label a path. `heard` [frame, phone] are posteriors that did not see the grammar; `powers` are band powers."""
     edges, begins = visits(net, task, path.node)
@@ -73,7 +79,7 @@ def alignment(
     shared = np.flatnonzero((origin[:, 0] < 0) & (origin[:, 2] == 0))  # a first phone that several words share
     origin[shared, :2] = origin[shared + 1, :2]
     places = np.concatenate([[0], boundaries.expected(path, edges, begins[1:]), frames[-1:]])
-    places = places if powers is None else boundaries.sharpened(places, loudness_of(powers))
+    places = places if powers is None else boundaries.sharpened(places, boundaries.loudness_of(powers))
     times = np.round(step * places, 4).tolist()
     said = np.repeat(phone, np.diff(frames))
     agreement = heard[np.arange(len(said)), said]

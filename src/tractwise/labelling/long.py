@@ -8,10 +8,10 @@ import numpy as np
 
 from tractwise.acoustics.spectra import RATE, STEP
 from tractwise.corpus.records import Interval
+from tractwise.hmm.search_graph import SearchGraph
 from tractwise.labelling.anchors import AWAY, match, unsaid
 from tractwise.labelling.labels import Alignment, unspoken
-from tractwise.labelling.transcripts import Script
-from tractwise.scorers.decoding import Task
+from tractwise.labelling.script import Script
 from tractwise.scorers.speaker import Speaker
 
 if TYPE_CHECKING:
@@ -29,16 +29,21 @@ _BEAM = 60.0  # wide enough for a path that leaves the transcript to catch up
 
 
 def label(
-    model: "Model", read: Reader, seconds: float, script: Script | None, task: Task | None, speaker: Speaker | None
+    model: "Model",
+    read: Reader,
+    seconds: float,
+    script: Script | None,
+    task: SearchGraph | None,
+    speaker: Speaker | None,
 ) -> Alignment:
     """Recognise under `task` or, without one, align `script`."""
     if task or not script:
-        return _recognize(model, read, seconds, script, task or model.phone_task, speaker)
+        return _recognize(model, read, seconds, script, task or model.phone_search, speaker)
     return _align(model, read, seconds, script, speaker)
 
 
 def _recognize(
-    model: "Model", read: Reader, seconds: float, script: Script | None, task: Task, speaker: Speaker | None
+    model: "Model", read: Reader, seconds: float, script: Script | None, task: SearchGraph, speaker: Speaker | None
 ) -> Alignment:
     """Recognise the pieces between quiet moments."""
     found, pieces = [], _quiet_pieces(read, seconds)
@@ -53,7 +58,7 @@ def _align(model: "Model", read: Reader, seconds: float, script: Script, speaker
     """Align one transcript. Speech that it omits stays blank, and words that were never said are left out."""
     heard: list[Interval] = []
     for start, samples in _quiet_pieces(read, seconds):  # each alone, as an interview may hold more than one voice
-        rough = next(model.label([model.sound(samples)], [None], [model.phone_task], Speaker()))
+        rough = next(model.label([model.sound(samples)], [None], [model.phone_search], Speaker()))
         heard += rough.moved(start).phones if rough else ()
     said, written = np.array([model.net.number[phone.label] for phone in heard], int), np.array(script.plain)
     place = match(written, said)
@@ -63,7 +68,7 @@ def _align(model: "Model", read: Reader, seconds: float, script: Script, speaker
     for (start, i), (end, j) in pairwise(cuts):
         sound, whole = model.sound(read(start, end)), script.part(range(i, j))
         part, dropped = _without_passages(whole, away[i:j])
-        task = Task.of(part.grammar(asides=True, skips=bool(away[i:j].any())), model.net, beam=_BEAM)
+        task = SearchGraph.of(part.grammar(asides=True, skips=bool(away[i:j].any())), model.net, model.settings, _BEAM)
         result = next(model.label([sound], [part], [task], speaker)) if len(sound.loud) else None
         lost = tuple(unspoken(0, end - start, words) for words in (dropped if result else [whole]) if words.units)
         found.append(Alignment.joined([result or Alignment((), ()), Alignment((), (), lost)]).moved(start))

@@ -1,5 +1,6 @@
 """A hidden layer of a pretrained speech encoder of the wav2vec 2.0 family, as input to a network."""
 
+import hashlib
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,16 +10,21 @@ from importlib.util import find_spec
 from math import prod
 from pathlib import Path
 from threading import Lock
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from tractwise.acoustics.spectra import STEP
 from tractwise.errors import TractwiseError
+from tractwise.scorers.parts import Part, Parts
 
 DEFAULT_ENCODER = "facebook/wav2vec2-base-960h"
-_HOP, _FIELD = 2 * STEP, 400  # samples between the encoder's frames, and under each
-_CHUNK, _CONTEXT = 800, 75  # frames: attention is quadratic, so long audio goes through 16 s at a time
+DEFAULT_REVISION = "22aad52d435eb6dbaf354bdad9b0da84ce7d6156"
+DEFAULT_DIGEST = "7f268ec9adbaec0f"
+_HOP = 2 * STEP  # samples between the encoder's frames
+_FIELD = 400  # samples under each
+_CHUNK = 800  # frames encoded at a time, as attention takes time as their square
+_CONTEXT = 75  # frames on either side of a chunk
 _LOADING = Lock()
 
 
@@ -51,46 +57,81 @@ def one_thread() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Encoder:
-    """A name on the Hugging Face hub or a folder, the layer to read, counted from 1, and that layer's width."""
+    """Which pretrained weights a network reads. A model file holds this, not the weights."""
 
-    name: str
-    layer: int
-    width: int
+    name: str  # on the Hugging Face hub, or a folder
+    layer: int  # counted from 1
+    width: int  # of that layer
+    revision: str = ""  # the hub's commit; empty for a folder, or for the latest
+    digest: str = ""  # of the weights; empty if the model file did not record it
 
     @classmethod
     def named(cls, name: str | Path) -> Self:
-        """Load an encoder and choose the layer three quarters of the way up, where phones are plainest."""
+        """Load an encoder, pin it, and choose the layer three quarters of the way up, where phones are plainest."""
         folder = Path(name).expanduser()
         name = str(folder.resolve() if folder.is_dir() else name)
-        config = _model(name).config
-        return cls(name, round(0.75 * config.num_hidden_layers), config.hidden_size)
+        revision = DEFAULT_REVISION if name == DEFAULT_ENCODER else ""
+        model, digest = _pretrained(name, revision)
+        config = model.config
+        return cls(name, round(0.75 * config.num_hidden_layers), config.hidden_size, revision, digest)
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
-        """Float16 [20 ms frame, width] of samples at 16 kHz. Frame t lies on spectral frames 2t and 2t + 1."""
-        with _LOADING:
-            model = _model(self.name)
-            if model.config.hidden_size != self.width or len(model.encoder.layers) < self.layer:
-                raise TractwiseError(f"{self.name} is not the encoder that this model was trained on. Restore it.")
-            del model.encoder.layers[self.layer :]
+        """Return float16 [20 ms frame, width] for samples at 16 kHz. Frame t lies on spectral frames 2t and 2t + 1."""
+        model = self._checked_model()
         import torch
 
         count = (len(samples) // STEP + 1) // 2
         features = np.empty((count, self.width), np.float16)
         padded = np.pad(samples.astype(np.float32), ((_FIELD - _HOP) // 2, _FIELD))
         for first in range(0, count, _CHUNK):
-            start, stop = max(first - _CONTEXT, 0), min(first + _CHUNK + _CONTEXT, count)
+            start = max(first - _CONTEXT, 0)
+            stop = min(first + _CHUNK + _CONTEXT, count)
             piece = padded[start * _HOP : (stop - 1) * _HOP + _FIELD]
             with torch.inference_mode(), one_thread():
-                standard = torch.from_numpy((piece - piece.mean()) / (piece.std() + 1e-9))
-                hidden = model(standard[None].to(model.dtype)).last_hidden_state[0].float()
+                standardised = torch.from_numpy((piece - piece.mean()) / (piece.std() + 1e-9))
+                hidden = model(standardised[None].to(model.dtype)).last_hidden_state[0].float()
                 rows = torch.nn.functional.layer_norm(hidden, [self.width]).numpy()
             features[first : first + _CHUNK] = rows[first - start :][:_CHUNK]
         return features
 
+    def parts(self) -> dict[str, Part]:
+        return {
+            "encoder/name": self.name,
+            "encoder/layer": self.layer,
+            "encoder/width": self.width,
+            "encoder/revision": self.revision,
+            "encoder/digest": self.digest,
+        }
+
+    @classmethod
+    def read(cls, parts: Parts) -> Self:
+        return cls(
+            parts.value("encoder/name", str),
+            parts.value("encoder/layer", int),
+            parts.value("encoder/width", int),
+            parts.value("encoder/revision", str),
+            parts.value("encoder/digest", str),
+        )
+
+    def _checked_model(self) -> Any:
+        """The pretrained model without the layers above ours, if it is the one that the network was trained on."""
+        with _LOADING:
+            model, digest = _pretrained(self.name, self.revision)
+            same_shape = model.config.hidden_size == self.width and len(model.encoder.layers) >= self.layer
+            if not same_shape or self.digest not in ("", digest):
+                raise TractwiseError(f"{self.name} is not the encoder that this model was trained on. Restore it.")
+            del model.encoder.layers[self.layer :]
+        return model
+
+
+class _Pretrained(NamedTuple):
+    model: Any  # transformers has no useful types
+    digest: str
+
 
 @lru_cache(1)
-def _model(name: str) -> Any:
-    """Weights come only from safetensors files, and no code comes with them."""
+def _pretrained(name: str, revision: str) -> _Pretrained:
+    """Load an encoder. Weights come only from safetensors files, and no code comes with them."""
     require("encoder")
     import torch
     import transformers
@@ -98,16 +139,27 @@ def _model(name: str) -> Any:
     transformers.logging.set_verbosity_error()  # it would list the weights of the unused output layer
     if not sys.stderr.isatty():
         transformers.logging.disable_progress_bar()
+    revision = revision or "main"
     try:
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        config = transformers.AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
         if prod(getattr(config, "conv_stride", ())) != _HOP or getattr(config, "add_adapter", False):
             raise TractwiseError(f"{name} is not a speech encoder like wav2vec 2.0, HuBERT or WavLM. Name one that is.")
-        model = transformers.AutoModel.from_pretrained(name, use_safetensors=True, trust_remote_code=False)
+        model = transformers.AutoModel.from_pretrained(
+            name, use_safetensors=True, revision=revision, trust_remote_code=False
+        )
     except TractwiseError:
         raise
     except Exception as error:  # the hub, the network and the files each fail in their own way
+        reason = str(error).strip().partition("\n")[0].rstrip(".")
         raise TractwiseError(
-            f"Cannot load the encoder {name}: {str(error).strip().partition(chr(10))[0].rstrip('.')}. It must be a "
-            "folder or a name on the Hugging Face hub, with safetensors weights; the first use of a name downloads it."
+            f"Cannot load the encoder {name}: {reason}. It must be a folder or a name on the Hugging Face hub, "
+            "with safetensors weights; the first use of a name downloads it."
         ) from error
-    return model.eval().to(torch.bfloat16 if has_bfloat16() else torch.float32)
+    digest = _digest(model)
+    return _Pretrained(model.eval().to(torch.bfloat16 if has_bfloat16() else torch.float32), digest)
+
+
+def _digest(model: Any) -> str:
+    """A digest of the start of every weight in the transformer's layers, whatever the library names or orders them."""
+    starts = (weight.detach().flatten()[:1024].float().numpy() for weight in model.encoder.layers.parameters())
+    return hashlib.sha256(b"".join(sorted(start.astype("<f4").tobytes() for start in starts))).hexdigest()[:16]

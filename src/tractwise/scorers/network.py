@@ -5,96 +5,126 @@ second of context on either side. A last layer at 10 ms joins the two, which kee
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numba
 import numpy as np
 
 from tractwise.acoustics.spectra import BANDS, log_mel
-from tractwise.scorers.encoder import Encoder
 
 MEL_BANDS = 40
 WINDOW = 7  # frames under the first layer
 STRIDE = 4  # frames to one step of the gated convolutions
 TAPS = 9  # steps under one of them
 BLOCKS = 6
-_CHUNK, _REACH = 2048, STRIDE * (BLOCKS * (TAPS // 2) + 1)  # frames scored at a time, and the context that they need
+SPEAKER_INPUTS = 2  # whether the speaker is known, and their log warp
+_CHUNK = 2048  # frames scored at a time
+_CONTEXT = STRIDE * (BLOCKS * (TAPS // 2) + 1)  # frames on either side that a chunk needs
+
+Array: TypeAlias = Any  # numpy's or torch's, and torch may not be installed
 
 
-@dataclass(frozen=True)
-class Network:
-    """`weights` by name, the pretrained encoder that they read, and how the search weighs their scores."""
+class Widths(NamedTuple):
+    """The number of channels in each kind of layer."""
 
-    weights: Mapping[str, np.ndarray]
-    encoder: Encoder | None = None
-    scale: float = 0.4  # of a frame's score
-    penalty: float = -0.7  # for each recognised phone
+    local: int = 96
+    trunk: int = 192
+    inner: int = 320
+    joined: int = 128
 
-    def scores(
-        self, powers: np.ndarray, warp: float = 1.0, spectrum: np.ndarray | None = None, samples: Any = None
-    ) -> np.ndarray:
-        """Log scores [frame, state] of band powers, each frame's up to a constant. An encoder needs the `samples`.
 
-        The speaker is a `warp` and the `spectrum_sums` of their speech; with no `spectrum`, nobody in particular.
-        """
-        mel = normalised_mel(powers, warp, spectrum_sums(powers) if spectrum is None else spectrum)
-        encoded = self.encoder(samples) if self.encoder else None
-        scores = np.empty((len(mel), len(self.weights["states_bias"])), np.float32)
-        for first in range(0, len(mel), _CHUNK):
-            frames = np.arange(max(first - _REACH, 0), min(first + _CHUNK + _REACH, len(mel)))
-            side = side_of(frames, None if spectrum is None else warp, encoded)
-            logits = forward(self.weights, windows_of(mel[frames]), side, partial(np.maximum, 0), _normalise, convolve)
-            scores[first : first + _CHUNK] = logits[first - frames[0] : len(frames)][:_CHUNK]
-        return scores
+def weight_shapes(widths: Widths, encoder_width: int, states: int) -> dict[str, tuple[int, ...]]:
+    """Return the shape of each of the weights that `forward` reads. With no encoder, its width is 0."""
+    shapes: dict[str, tuple[int, ...]] = {"local_bias": (widths.local,), "states_bias": (states,)}
+    shapes |= {f"bias{block}": (widths.inner,) for block in range(BLOCKS)}
+    shapes["local"] = (WINDOW * MEL_BANDS, widths.local)
+    shapes["down"] = (STRIDE * widths.local, widths.trunk)
+    shapes["side"] = (SPEAKER_INPUTS + 2 * encoder_width, widths.trunk)
+    shapes["up"] = (widths.trunk, STRIDE * widths.joined)
+    shapes["skip"] = (widths.local, widths.joined)
+    shapes["states"] = (widths.joined, states)
+    for block in range(BLOCKS):
+        shapes[f"values{block}"] = (widths.trunk, widths.inner)
+        shapes[f"gates{block}"] = (widths.trunk, widths.inner)
+        shapes[f"taps{block}"] = (TAPS, widths.inner)
+        shapes[f"mix{block}"] = (widths.inner, widths.trunk)
+    return shapes
+
+
+def logits(
+    weights: Mapping[str, np.ndarray], mel: np.ndarray, warp: float | None, encoded: np.ndarray | None = None
+) -> np.ndarray:
+    """Return log scores [frame, state] for `normalised_mel` [frame, band], a chunk at a time.
+
+    `warp` is None if the speaker is unknown. `encoded` [20 ms frame, width] is an encoder's output.
+    """
+    result = np.empty((len(mel), len(weights["states_bias"])), np.float32)
+    rectify = partial(np.maximum, 0)
+    for first in range(0, len(mel), _CHUNK):
+        frames = np.arange(max(first - _CONTEXT, 0), min(first + _CHUNK + _CONTEXT, len(mel)))
+        side = side_inputs(frames, warp, encoded)
+        chunk = forward(weights, mel_windows(mel[frames]), side, rectify, _layer_norm, convolve)
+        result[first : first + _CHUNK] = chunk[first - frames[0] : len(frames)][:_CHUNK]
+    return result
 
 
 def forward(
-    weights: Mapping[str, Any], windows: Any, side: Any, rectify: Callable, normalise: Callable, convolve: Callable
-) -> Any:
-    """Logits [frame, state] from `windows` [frame, ...] and `side` [step, ...], in numpy or in torch."""
+    weights: Mapping[str, Array],
+    windows: Array,
+    side: Array,
+    rectify: Callable[[Array], Array],
+    layer_norm: Callable[[Array], Array],
+    convolve: Callable[[Array, Array, Array], Array],
+) -> Array:
+    """Return logits [frame, state] from `mel_windows` [frame, ...] and `side_inputs` [step, ...], in numpy or torch."""
     local = rectify(windows @ weights["local"] + weights["local_bias"])
     trunk = local.reshape(len(side), -1) @ weights["down"] + side @ weights["side"]
     for block in range(BLOCKS):
-        normal = normalise(trunk)
+        normal = layer_norm(trunk)
         values = rectify(convolve(normal @ weights[f"values{block}"], weights[f"taps{block}"], weights[f"bias{block}"]))
-        trunk = trunk + (values * (normal @ weights[f"gates{block}"])) @ weights[f"mix{block}"]
-    joined = (normalise(trunk) @ weights["up"]).reshape(len(local), -1) + local @ weights["skip"]
-    return rectify(joined) @ weights["states"] + weights["states_bias"]
+        gates = normal @ weights[f"gates{block}"]
+        trunk = trunk + (values * gates) @ weights[f"mix{block}"]
+    context = (layer_norm(trunk) @ weights["up"]).reshape(len(local), -1)
+    joined = rectify(context + local @ weights["skip"])
+    return joined @ weights["states"] + weights["states_bias"]
 
 
 def spectrum_sums(powers: np.ndarray) -> np.ndarray:
-    """Sums of the log band powers over the louder frames, then their count. They add up over a speaker's utterances."""
+    """Return the sums of log band powers over the louder frames, then their count. They add up over utterances."""
     loudness = powers.sum(1)
     weight = loudness / (loudness + 0.1 * loudness.sum() / max(len(powers), 1) + np.float32(1e-6))
     return np.append(weight @ np.log(powers + np.float32(1e-7)), weight.sum()).astype(float)
 
 
-def normalised_mel(powers: np.ndarray, warp: float, spectrum: np.ndarray) -> np.ndarray:
-    """Warped log mel energies, less the speaker's mean. A floor 50 dB down hides how quiet the quiet is."""
-    mean = np.exp(spectrum[:BANDS] / (spectrum[BANDS] + 1e-9)).astype(np.float32)
-    mel = log_mel(np.vstack([mean, powers + np.float32(1e-5) * mean]), warp, MEL_BANDS)
+def normalised_mel(powers: np.ndarray, warp: float, sums: np.ndarray) -> np.ndarray:
+    """Return warped log mel energies [frame, band], less the mean from a speaker's `spectrum_sums`."""
+    mean = np.exp(sums[:BANDS] / (sums[BANDS] + 1e-9)).astype(np.float32)
+    floored = powers + np.float32(1e-5) * mean  # a floor 50 dB down hides how quiet the quiet is
+    mel = log_mel(np.vstack([mean, floored]), warp, MEL_BANDS)
     return (mel[1:] - mel[0]) / 3
 
 
-def side_of(frames: np.ndarray, warp: float | None, encoded: np.ndarray | None) -> np.ndarray:
-    """[step, ...]: whether the speaker is known, their log warp, and the two encoder frames within the step."""
-    speaker = np.full((-(-len(frames) // STRIDE), 2), 0 if warp is None else [1, 10 * np.log(warp)], np.float32)
+def side_inputs(frames: np.ndarray, warp: float | None, encoded: np.ndarray | None) -> np.ndarray:
+    """Return [step, ...]: whether the speaker is known, their log warp, and the two encoder frames in the step."""
+    steps = -(-len(frames) // STRIDE)
+    speaker = np.full((steps, SPEAKER_INPUTS), 0 if warp is None else [1, 10 * np.log(warp)], np.float32)
     if encoded is None:
         return speaker
-    rows = frames.take(np.arange(0, len(speaker) * STRIDE, 2), mode="clip") // 2
-    return np.hstack([speaker, encoded[rows].reshape(len(speaker), -1)])
+    rows = frames.take(np.arange(0, steps * STRIDE, 2), mode="clip") // 2
+    return np.hstack([speaker, encoded[rows].reshape(steps, -1)])
 
 
-def windows_of(mel: np.ndarray) -> np.ndarray:
-    """[frame, WINDOW · bands]. The first and last frames repeat, up to a whole number of steps."""
-    frames = np.arange(len(mel) + -len(mel) % STRIDE)[:, None] + np.arange(WINDOW) - WINDOW // 2
-    return mel.take(frames, 0, mode="clip").reshape(len(frames), -1)
+def mel_windows(mel: np.ndarray) -> np.ndarray:
+    """Return [frame, WINDOW · band]. The first and last frames repeat, up to a whole number of steps."""
+    padded_length = len(mel) + -len(mel) % STRIDE
+    frames = np.arange(padded_length)[:, None] + np.arange(WINDOW) - WINDOW // 2
+    return mel.take(frames, 0, mode="clip").reshape(padded_length, -1)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _normalise(rows: np.ndarray) -> np.ndarray:
+def _layer_norm(rows: np.ndarray) -> np.ndarray:
+    """Bring each row to a mean of 0 and a variance of 1."""
     normal = np.empty_like(rows)
     for t in range(len(rows)):
         row, total, squares = rows[t], np.float32(0), np.float32(0)

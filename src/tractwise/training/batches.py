@@ -16,10 +16,10 @@ from tractwise.corpus.records import Corpus, Utterance
 from tractwise.errors import TractwiseError
 from tractwise.formats.audio import duration, read_audio
 from tractwise.formats.files import atomic
-from tractwise.labelling.transcripts import Script
+from tractwise.labelling.script import Script
 from tractwise.parallel import parallel_map
 from tractwise.problem_kinds import ProblemKind
-from tractwise.scorers.features import Sound
+from tractwise.scorers.sound import Sound
 
 TURN_S = 300.0  # a speaker is inferred from at most about this much speech at a time
 _SAMPLE = 24  # batches

@@ -7,17 +7,12 @@ the moved boundaries has no such lean.
 import numba
 import numpy as np
 
-from tractwise.acoustics.spectra import log_mel
 from tractwise.hmm.hmnet import PAUSE, HMnet
+from tractwise.labelling.boundaries import loudness_of
 
 _REACH = 7  # frames that a boundary may move: spliced features see a sound coming from nearly so far
 _SPREAD = 5.0  # frames: a change so far away counts for 0.6 of its size
-_SAMPLE, _BANDS = 12, 12  # frames and bands that show a phone's spectrum
-
-
-def loudness_of(powers: np.ndarray) -> np.ndarray:
-    """[frame, band], by Stevens's law: on a log scale, the steps in quiet tails would be the largest."""
-    return np.exp(0.3 * log_mel(powers, bands=_BANDS))
+_SAMPLE = 12  # frames that show a phone's spectrum
 
 
 def at_landmarks(net: HMnet, powers: np.ndarray, states: np.ndarray) -> np.ndarray:

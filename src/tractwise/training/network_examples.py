@@ -12,9 +12,14 @@ from tractwise.formats.audio import read_audio
 from tractwise.hmm.hmnet import PAUSE, PLACEHOLDER, HMnet
 from tractwise.labelling.model import Model
 from tractwise.scorers.encoder import Encoder
-from tractwise.scorers.features import Sound
-from tractwise.scorers.network import normalised_mel, side_of, spectrum_sums
-from tractwise.scorers.warps import warped
+from tractwise.scorers.network import (
+    normalised_mel,
+    side_inputs,
+    spectrum_sums,
+)
+from tractwise.scorers.neural import NetworkScorer
+from tractwise.scorers.sound import Sound
+from tractwise.scorers.vtln import VtlnStatistics, warped_cepstra
 from tractwise.training.augmentation import Conditions, mask
 from tractwise.training.batches import Batch
 from tractwise.training.realignment import store_alignment
@@ -54,13 +59,11 @@ class _Span(NamedTuple):
         return self.stored("encoded")[((np.diff(self.edges) + 1) // 2)[: self.utterance].sum() :]
 
 
-def prepare(model: Model, encoder: Encoder | None, batch: Batch) -> int:
-    """Store the batch's alignment and its `encoded` frames. Return the width of the network's side input."""
-    store_alignment(model, batch)
-    encoded = None
+def prepare(model: Model, encoder: Encoder | None, batch: Batch) -> None:
+    """Store the batch's alignment and its `encoded` frames."""
+    store_alignment(model.scorer.gaussian, batch)
     if encoder:
-        batch.save(encoded=(encoded := np.vstack([encoder(read_audio(u, RATE)[0]) for u in batch.utterances])))
-    return side_of(np.arange(1), None, encoded).shape[1]
+        batch.save(encoded=np.vstack([encoder(read_audio(u, RATE)[0]) for u in batch.utterances]))
 
 
 def shards(model: Model, batches: Sequence[Batch], rng: np.random.Generator) -> Iterator[list[Example]]:
@@ -106,11 +109,14 @@ def _cuts(net: HMnet, states: np.ndarray, start: int, stop: int) -> list[tuple[i
 
 def _session(model: Model, spans: list[_Span], conditions: Conditions, rng: np.random.Generator) -> Iterator[Example]:
     """One speaker under one set of conditions. The speaker is inferred as in use: from all of it, or from one span."""
-    assert model.warps and model.network
+    scorer = model.scorer
+    assert isinstance(scorer, NetworkScorer)
     sounds = [Sound(conditions(span.load("analysis"), rng), span.load("loud")) for span in spans]
     warp = 1.0
     if any(sound.loud.any() for sound in sounds):
-        warp = model.warps.posterior(model.warps.hear(warped(sounds, "mel", most=100), None))[0]
+        warp = scorer.reference.estimate(
+            scorer.reference.accumulate(VtlnStatistics(), warped_cepstra(sounds, "mel", most=100))
+        )[0]
     spectrum = np.sum([spectrum_sums(sound.analysis) for sound in sounds], 0)
     for span, sound in zip(spans, sounds, strict=True):
         states, told = span.load("state"), rng.random() < _TOLD
@@ -118,9 +124,9 @@ def _session(model: Model, spans: list[_Span], conditions: Conditions, rng: np.r
         frames = _frames(phones == PAUSE, rng)
         powers, own = sound.analysis[frames], round(np.exp(rng.normal(0, _JITTER)) * (warp if told else 1.0), 2)
         mel = normalised_mel(powers, own, spectrum if told and rng.random() < 0.8 else spectrum_sums(powers))
-        side = side_of(span.start + frames, own if told else None, span.encoded() if model.network.encoder else None)
+        side = side_inputs(span.start + frames, own if told else None, span.encoded() if scorer.encoder else None)
         mask(mel, rng)
-        if model.network.encoder:
+        if scorer.encoder:
             encoded = side[:, 2:]
             encoded *= (rng.random(encoded.shape[1]) > _CHANNEL_DROPOUT) / np.float32(1 - _CHANNEL_DROPOUT)
             for first in rng.integers(len(side), size=rng.poisson(len(side) / 25)):

@@ -20,13 +20,21 @@ from tractwise.hmm.hmnet import HMnet
 from tractwise.hmm.search import forward_backward
 from tractwise.labelling.model import Model
 from tractwise.parallel import parallel_map
-from tractwise.scorers.decoding import Task
 from tractwise.scorers.encoder import Encoder, has_bfloat16, one_thread
-from tractwise.scorers.network import BLOCKS, MEL_BANDS, STRIDE, TAPS, WINDOW, Network, convolve, forward, windows_of
+from tractwise.scorers.network import (
+    STRIDE,
+    TAPS,
+    Widths,
+    convolve,
+    forward,
+    mel_windows,
+    weight_shapes,
+)
+from tractwise.scorers.neural import NETWORK_SETTINGS, NetworkScorer
 from tractwise.training.batches import Batch
 from tractwise.training.network_examples import Example, prepare, shards
 
-_LOCAL, _TRUNK, _INNER, _JOINED = 96, 192, 320, 128  # widths of the layers
+_WIDTHS = Widths()
 _SHARDS = 4  # an update sums their gradients, so as many workers can share it
 _RATE, _DECAY, _DROPOUT = 4e-3, 0.1, 0.05
 _SEQUENCE_FROM = 0.7  # the share of training after which whole sequences count too
@@ -47,19 +55,21 @@ class _Criterion(NamedTuple):
 
 def start(model: Model, batches: Sequence[Batch], encoder: Encoder | None) -> Model:
     """Store the Gaussians' alignments and the encoder's frames, and put a network of random weights in their place."""
-    side = max(parallel_map(partial(prepare, model, encoder), batches, "Encoding" if encoder else "Aligning"))
-    network = Network(_initial(side, len(model.net), np.random.default_rng(0)), encoder)
-    return replace(model, network=network, mixtures=model.rough, space=None, sketch=None, pooled=None)
+    list(parallel_map(partial(prepare, model, encoder), batches, "Encoding" if encoder else "Aligning"))
+    weights = _initial(encoder.width if encoder else 0, len(model.net), np.random.default_rng(0))
+    gaussian = model.scorer.gaussian
+    gaussian = replace(gaussian, mixtures=gaussian.single_gaussians, adaptive=None, pooled_mixtures=None)
+    return replace(model, scorer=NetworkScorer(gaussian, weights, encoder), settings=NETWORK_SETTINGS)
 
 
 def learn(model: Model, batches: Sequence[Batch], updates: range, total: int) -> Model:
     """Make some of the `total` updates. The last one rounds the weights to float16, which halves the file."""
-    assert model.network
+    assert isinstance(model.scorer, NetworkScorer)
     rng, dtype = np.random.default_rng(updates.start + 1), torch.bfloat16 if has_bfloat16() else torch.float32
-    weights = {name: torch.tensor(weight) for name, weight in model.network.weights.items()}
+    weights = {name: torch.tensor(weight) for name, weight in model.scorer.weights.items()}
     counts = sum(np.bincount(batch.load("state") + 1, minlength=len(model.net) + 1)[1:] for batch in batches) + 10
     log_prior = _PRIOR_WEIGHT * torch.tensor(np.log(counts / np.mean(counts)), dtype=torch.float32)
-    rivals = Task.of(phone_grammar(model.bigram, 0.0), model.net).graph
+    rivals = Graph.of(phone_grammar(model.bigram, 0.0), model.net, model.settings.duration_weight)
     optimiser, supply = _Optimiser(weights, dtype), shards(model, batches, rng)
     bar = partial(track, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
     with one_thread():
@@ -71,21 +81,15 @@ def learn(model: Model, batches: Sequence[Batch], updates: range, total: int) ->
             gradients = list(parallel_map(partial(_gradients, working, criterion), work))
             optimiser.step(gradients, _RATE * min(progress / 0.03, 1, (1 - progress) / 0.7))
     arrays = {name: (w.half().float() if updates.stop == total else w).numpy() for name, w in weights.items()}
-    return replace(model, network=replace(model.network, weights=arrays))
+    return replace(model, scorer=replace(model.scorer, weights=arrays))
 
 
-def _initial(side: int, states: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
-    shapes = {
-        "local": (WINDOW * MEL_BANDS, _LOCAL), "down": (STRIDE * _LOCAL, _TRUNK), "side": (side, _TRUNK),
-        "up": (_TRUNK, STRIDE * _JOINED), "skip": (_LOCAL, _JOINED), "states": (_JOINED, states),
-    }  # fmt: skip
-    arrays = {"local_bias": np.zeros(_LOCAL), "states_bias": np.zeros(states)}
-    for block in range(BLOCKS):
-        shapes |= {f"values{block}": (_TRUNK, _INNER), f"gates{block}": (_TRUNK, _INNER)}
-        shapes |= {f"taps{block}": (TAPS, _INNER), f"mix{block}": (_INNER, _TRUNK)}
-        arrays[f"bias{block}"] = np.zeros(_INNER)
-    arrays |= {name: rng.normal(0, 0.7 / np.sqrt(max(shape[0], TAPS)), shape) for name, shape in shapes.items()}
-    return {name: array.astype(np.float32) for name, array in arrays.items()}
+def _initial(encoder_width: int, states: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    weights = {}
+    for name, shape in weight_shapes(_WIDTHS, encoder_width, states).items():
+        weight = np.zeros(shape) if len(shape) == 1 else rng.normal(0, 0.7 / np.sqrt(max(shape[0], TAPS)), shape)
+        weights[name] = weight.astype(np.float32)
+    return weights
 
 
 def _gradients(
@@ -101,7 +105,12 @@ def _gradients(
             if criterion.rivals and example.states.min() >= 0:
                 truth = transcript_grammar([[(phone,)] for phone in example.said.tolist()], PHONE_PAUSE)
                 scores = _SCALE * logits.detach().numpy()[span]
-                _add_sequence_slope(slope[span], scores, Task.of(truth, criterion.net).graph, criterion.rivals)
+                _add_sequence_slope(
+                    slope[span],
+                    scores,
+                    Graph.of(truth, criterion.net, NETWORK_SETTINGS.duration_weight),
+                    criterion.rivals,
+                )
         targets = torch.from_numpy(states)
         loss = functional.cross_entropy(logits + criterion.log_prior, targets, ignore_index=-1, reduction="sum")
         if criterion.rivals:
@@ -119,14 +128,14 @@ def _logits(
     side, present = torch.zeros(steps, len(weights["side"]), dtype=dtype), torch.zeros(steps, 1, dtype=dtype)
     for first, example in zip(starts, shard, strict=False):
         stop = first + len(example.side)
-        windows[first * STRIDE : stop * STRIDE] = torch.from_numpy(windows_of(example.mel))
+        windows[first * STRIDE : stop * STRIDE] = torch.from_numpy(mel_windows(example.mel))
         side[first:stop], present[first:stop] = torch.from_numpy(example.side), 1
-    kept = torch.from_numpy(rng.random((2 * steps, _INNER), np.float32) >= dropout).to(dtype) / (1 - dropout)
+    kept = torch.from_numpy(rng.random((2 * steps, _WIDTHS.inner), np.float32) >= dropout).to(dtype) / (1 - dropout)
 
     def dropped(values: torch.Tensor, taps: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
         return _Convolve.apply(values * present, taps, bias) * kept[rng.integers(steps) :][:steps]
 
-    logits = forward(weights, windows, side, torch.relu, lambda x: functional.layer_norm(x, [_TRUNK]), dropped)
+    logits = forward(weights, windows, side, torch.relu, lambda x: functional.layer_norm(x, [_WIDTHS.trunk]), dropped)
     firsts = STRIDE * starts[:-1]
     return logits.float(), [slice(t, t + len(example.mel)) for t, example in zip(firsts, shard, strict=True)]
 
@@ -175,7 +184,7 @@ class _Optimiser:
         self.momenta = {
             name: torch.zeros_like(weight)
             for name, weight in weights.items()
-            if weight.ndim == 2 and min(weight.shape) >= _LOCAL and name != "states"
+            if weight.ndim == 2 and min(weight.shape) >= _WIDTHS.local and name != "states"
         }
         others = [weight for name, weight in weights.items() if name not in self.momenta]
         self.adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01, fused=True)

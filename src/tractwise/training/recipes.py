@@ -1,6 +1,7 @@
 """The order of the training stages for each recipe, and model sizes that suit the amount of speech."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,7 +13,8 @@ from tractwise.hmm.mixtures import Mixtures
 from tractwise.labelling.model import Model
 from tractwise.language.lexicon import Lexicon
 from tractwise.scorers.encoder import DEFAULT_ENCODER, Encoder, require
-from tractwise.scorers.features import front_end
+from tractwise.scorers.gaussian import GaussianScorer
+from tractwise.scorers.sound import cepstral_front_end
 from tractwise.speakers.gaussians import Gaussians
 from tractwise.training import adaptive_training, flat_start, tying
 from tractwise.training.batches import Batch
@@ -32,7 +34,7 @@ def untrained(recipe: str, name: str, net: HMnet, lexicon: Lexicon, batches: Seq
     mixtures = Mixtures(Gaussians(np.zeros(shape), np.ones(shape)), np.ones(len(net)), np.arange(len(net)))
     bigram = phone_bigram((script.plain for batch in batches for script in batch.scripts), len(net.phones))
     warps = None if plain else flat_start.fit_warps(batches, name)
-    return Model(net, features, mixtures, bigram, 0.1 / front_end(name).step, lexicon, warps)
+    return Model(GaussianScorer(net, features, mixtures, 0.1 / cepstral_front_end(name).step, warps), bigram, lexicon)
 
 
 def stages(recipe: str, hours: float) -> list[Stage]:
@@ -41,12 +43,18 @@ def stages(recipe: str, hours: float) -> list[Stage]:
     if recipe == "naito1998":
         grow = partial(tying.split_states, size=200, discriminants=False)
         settle = partial(flat_start.baum_welch, passes=2)
-        return [start, grow, settle]
+        return [partial(_on_gaussians, stage) for stage in (start, grow, settle)]
     states, gaussians = round(min(330 * hours**0.4, 1500)), round(min(6000 * hours, 6600 * (hours / 3) ** 0.3, 16_000))
     split = partial(tying.split_states, size=states, discriminants=True)
     fit = partial(adaptive_training.fit_mixtures, size=gaussians)
     pool = [partial(adaptive_training.fit_pooled, size=gaussians)] if recipe == "default" else []
-    return [start, split, fit, split, partial(fit, last=True), *pool]
+    return [partial(_on_gaussians, stage) for stage in (start, split, fit, split, partial(fit, last=True), *pool)]
+
+
+def _on_gaussians(
+    stage: Callable[[GaussianScorer, Sequence[Batch]], GaussianScorer], model: Model, batches: Sequence[Batch]
+) -> Model:
+    return replace(model, scorer=stage(model.scorer.gaussian, batches))
 
 
 def encoder_for(recipe: str, name: str, encoder: str | None) -> Encoder | None:

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from tractwise.corpus.records import UNKNOWN
 from tractwise.hmm.grammar import PHONE_PAUSE, WORD_PAUSE, Grammar, Pronunciation, transcript_grammar
-from tractwise.hmm.hmnet import PLACEHOLDER
+from tractwise.hmm.hmnet import PLACEHOLDER, HMnet
+from tractwise.hmm.search_graph import SearchGraph, SearchSettings
 from tractwise.language.lexicon import Lexicon
-from tractwise.language.phones import fold_timit, strip_stress, to_ipa
+from tractwise.language.phones import PhoneSet
 
 Labels = tuple[str, ...]
-
-_TIMIT = {"q": "t", "dx": "d"} | {f"{stop}cl": stop for stop in "bdgptk"}  # the nearest phones of other models
 
 
 class Script(NamedTuple):
@@ -38,6 +37,10 @@ class Script(NamedTuple):
     def grammar(self, *, asides: bool = False, skips: bool = False) -> Grammar:
         pause = WORD_PAUSE if self.words else PHONE_PAUSE
         return transcript_grammar([list(unit) for unit in self.units], pause, asides=asides, skips=skips)
+
+    def search(self, net: HMnet, settings: SearchSettings) -> SearchGraph:
+        """Build the forced-alignment graph."""
+        return SearchGraph.of(self.grammar(), net, settings, settings.forced_beam)
 
     def part(self, places: Sequence[int]) -> "Script":
         return Script(tuple(self.words[i] for i in places if self.words), [self.units[i] for i in places])
@@ -69,12 +72,9 @@ def _unit(variants: tuple[Labels, ...], phones: Labels) -> dict[Pronunciation, L
 @lru_cache(2**12)
 def _number(label: str, phones: Labels) -> int:
     """A label is the model's phone of that name, or else the one with the same IPA symbol, or else the placeholder."""
-    if strip_stress(label) in phones:
-        return phones.index(strip_stress(label))
-    sounds = {_sound(phone): number for number, phone in enumerate(phones)}
-    return sounds.get(_sound(label)) or sounds.get(_sound(_TIMIT.get(label) or fold_timit(label)), PLACEHOLDER)
+    known = _phone_set(phones)
+    found = known.counterpart(known[label])
+    return phones.index(found.label) if found else PLACEHOLDER
 
 
-def _sound(label: str) -> str:
-    """IPA without the distinctions that ARPAbet does not make."""
-    return to_ipa(strip_stress(label)).translate(str.maketrans("əɚɜgrɫɐɒ", "ʌɝɝɡɹlʌɑ", "ːʰ\u0361")) or label
+_phone_set = lru_cache(16)(PhoneSet)

@@ -1,0 +1,110 @@
+"""Scoring states with a network that is told the speaker's warp and mean spectrum, and may read an encoder."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from tractwise.hmm.hmnet import PAUSE_STATES
+from tractwise.hmm.search_graph import SearchGraph, SearchSettings
+from tractwise.scorers import network
+from tractwise.scorers.encoder import Encoder
+from tractwise.scorers.gaussian import GaussianScorer
+from tractwise.scorers.manners import lenient_scores
+from tractwise.scorers.parts import Part, Parts, require
+from tractwise.scorers.sound import Sound
+from tractwise.scorers.speaker import Speaker
+from tractwise.scorers.state_scores import StateScores
+from tractwise.scorers.vtln import ReferenceSpeaker, VtlnStatistics, warped_cepstra
+
+# A network that doubts a phone would rather call it a pause, so in alignment a loud pause has a cost.
+NETWORK_SETTINGS = SearchSettings(acoustic_scale=0.4, phone_penalty=-0.7, pause_bonus=0.0, loud_pause_cost=0.5)
+
+
+@dataclass
+class NetworkEvidence:
+    """A speaker's sums for their warp and their mean spectrum."""
+
+    vtln: VtlnStatistics = VtlnStatistics()
+    spectrum_sums: np.ndarray | int = 0
+
+
+class NetworkInput(NamedTuple):
+    """A sound with its speaker's `warp` and `spectrum_sums`. With no warp, the speaker is nobody in particular."""
+
+    sound: Sound
+    warp: float | None
+    spectrum_sums: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkScorer:
+    """The network's `weights` by name, and the pretrained `encoder` that they read, if any."""
+
+    name: ClassVar[str] = "network"
+
+    gaussian: GaussianScorer
+    weights: Mapping[str, np.ndarray]
+    encoder: Encoder | None = None
+
+    @property
+    def reference(self) -> ReferenceSpeaker:
+        assert self.gaussian.reference
+        return self.gaussian.reference
+
+    def adapt(
+        self, speaker: Speaker | None, sounds: Sequence[Sound], searches: Sequence[SearchGraph]
+    ) -> list[NetworkInput]:
+        sums = [network.spectrum_sums(sound.analysis) for sound in sounds]
+        if speaker is None:
+            return [NetworkInput(sound, None, own) for sound, own in zip(sounds, sums, strict=True)]
+        evidence = speaker.evidence_as(NetworkEvidence)
+        evidence.vtln = self.reference.accumulate(evidence.vtln, warped_cepstra(sounds, "mel"))
+        evidence.spectrum_sums = total = np.sum(sums, 0) + evidence.spectrum_sums
+        speaker.warp, _ = self.reference.estimate(evidence.vtln)
+        return [NetworkInput(sound, speaker.warp, total) for sound in sounds]
+
+    def scores(self, sound: NetworkInput, search: SearchGraph) -> StateScores:
+        values = self.logits(sound)
+        if not search.free:
+            values = lenient_scores(self.gaussian.net, values)
+        values *= np.float32(search.settings.acoustic_scale)
+        search.score_placeholder(values)
+        if not search.free:
+            values[sound.sound.loud, PAUSE_STATES] -= search.settings.loud_pause_cost
+        return StateScores(values, search.graph)
+
+    def free_scores(self, sound: NetworkInput, scores: StateScores) -> np.ndarray:
+        return scores.values
+
+    def logits(self, sound: NetworkInput) -> np.ndarray:
+        """Return the network's unscaled log scores [frame, state], each frame's up to a constant."""
+        mel = network.normalised_mel(sound.sound.analysis, sound.warp or 1.0, sound.spectrum_sums)
+        encoded = None
+        if self.encoder:
+            assert sound.sound.samples is not None
+            encoded = self.encoder(sound.sound.samples)
+        return network.logits(self.weights, mel, sound.warp, encoded)
+
+    def parts(self) -> dict[str, Part]:
+        weights = {f"network/{name}": weight for name, weight in self.weights.items()}
+        return self.gaussian.parts() | weights | (self.encoder.parts() if self.encoder else {})
+
+    @classmethod
+    def read(cls, parts: Parts) -> Self:
+        gaussian = GaussianScorer.read(parts)
+        require(gaussian.reference is not None and gaussian.features.front_end == "mel", "features/front_end")
+        encoder = Encoder.read(parts) if "encoder/name" in parts else None
+        widths = network.Widths(
+            local=len(parts.array("network/local_bias", "local")),
+            trunk=len(parts.array("network/up", "trunk", "up")),
+            inner=len(parts.array("network/bias0", "inner")),
+            joined=len(parts.array("network/states", "joined", "state")),
+        )
+        weights = {}
+        for name, shape in network.weight_shapes(widths, encoder.width if encoder else 0, len(gaussian.net)).items():
+            axes = [str(size) for size in shape]
+            parts.sizes |= zip(axes, shape, strict=True)
+            weights[name] = parts.array(f"network/{name}", *axes)
+        return cls(gaussian, weights, encoder)
