@@ -6,7 +6,8 @@ import tractwise
 
 ROOT = Path(tractwise.__file__).parent
 LAYERS = [
-    *("problem_kinds", "errors", "parallel", "corpus", "formats", "language", "acoustics", "speakers", "anatomy"),
+    *("problem_kinds", "errors", "terminal", "kernel_cache", "extras", "parallel"),
+    *("corpus", "formats", "language", "acoustics", "speakers", "anatomy"),
     *("measures", "tokens", "hmm", "scorers", "labelling", "training", "metrics", "report", "jobs", "cli"),
 ]
 MODULES = {

@@ -3,6 +3,12 @@
 from importlib import import_module
 from typing import Any
 
+from tractwise.kernel_cache import ensure_kernel_cache
+from tractwise.terminal import escape_notices
+
+ensure_kernel_cache()
+escape_notices()
+
 # Each name is imported on first use, so that the command line starts at once.
 _HOMES = {
     "AUTOCORRELATION": "tokens.correlation",

@@ -6,7 +6,7 @@ from scipy.special import logsumexp
 from scipy.stats import norm
 
 from tractwise.hmm.mixtures import Mixtures
-from tractwise.scorers.features import semi_tied
+from tractwise.training.transforms import semi_tied
 from tractwise.speakers.gaussians import Gaussians
 from tractwise.speakers.statistics import Statistics
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
-from importlib.util import find_spec
 from math import prod
 from pathlib import Path
 from threading import Lock
@@ -16,6 +15,7 @@ import numpy as np
 
 from tractwise.acoustics.spectra import STEP
 from tractwise.errors import TractwiseError
+from tractwise.extras import require_extra
 from tractwise.scorers.parts import Part, Parts
 
 DEFAULT_ENCODER = "facebook/wav2vec2-base-960h"
@@ -26,13 +26,6 @@ _FIELD = 400  # samples under each
 _CHUNK = 800  # frames encoded at a time, as attention takes time as their square
 _CONTEXT = 75  # frames on either side of a chunk
 _LOADING = Lock()
-
-
-def require(extra: str) -> None:
-    """Say how to install the `neural` or `encoder` extra, if it is missing."""
-    for package in {"neural": ["torch"], "encoder": ["torch", "transformers"]}[extra]:
-        if find_spec(package) is None:
-            raise TractwiseError(f"This needs {package}. In the tractwise clone, run: pip install '.[{extra}]'")
 
 
 def has_bfloat16() -> bool:
@@ -132,7 +125,7 @@ class _Pretrained(NamedTuple):
 @lru_cache(1)
 def _pretrained(name: str, revision: str) -> _Pretrained:
     """Load an encoder. Weights come only from safetensors files, and no code comes with them."""
-    require("encoder")
+    require_extra("encoder", "A model with an encoder")
     import torch
     import transformers
 

@@ -7,12 +7,13 @@ from functools import partial
 import numpy as np
 
 from tractwise.errors import TractwiseError
+from tractwise.extras import require_extra
 from tractwise.hmm.grammar import phone_bigram
 from tractwise.hmm.hmnet import HMnet
 from tractwise.hmm.mixtures import Mixtures
 from tractwise.labelling.model import Model
 from tractwise.language.lexicon import Lexicon
-from tractwise.scorers.encoder import DEFAULT_ENCODER, Encoder, require
+from tractwise.scorers.encoder import DEFAULT_ENCODER, Encoder
 from tractwise.scorers.gaussian import GaussianScorer
 from tractwise.scorers.sound import cepstral_front_end
 from tractwise.speakers.gaussians import Gaussians
@@ -64,7 +65,7 @@ def encoder_for(recipe: str, name: str, encoder: str | None) -> Encoder | None:
     if recipe in NETWORK_UPDATES:
         if name != "mel":
             raise TractwiseError(f"The {recipe} recipe reads mel energies. Leave out --front-end.")
-        require(recipe)
+        require_extra(recipe, f"The {recipe} recipe")
     return Encoder.named(encoder or DEFAULT_ENCODER) if recipe == "encoder" else None
 
 
