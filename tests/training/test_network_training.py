@@ -158,5 +158,5 @@ def test_what_cannot_work_is_refused_before_the_corpus_is_read(tiny_encoder, tmp
     with pytest.raises(TractwiseError, match="not the encoder that this model was trained on"):
         Encoder(str(tiny_encoder), 3, 16, digest="of other weights")(np.zeros(1000))
     monkeypatch.setattr("tractwise.extras.find_spec", lambda name: None)
-    with pytest.raises(TractwiseError, match="pip install torch"):
+    with pytest.raises(TractwiseError, match="pip install .*torch"):
         tractwise.train(tmp_path / "absent", recipe="neural")
