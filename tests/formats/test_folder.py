@@ -73,7 +73,7 @@ def test_one_bad_file_does_not_stop_a_corpus_but_no_good_file_does(make):
     expected = ["unreadable audio", "bad TextGrid", "unreadable text", "empty audio", "too large"]
     assert kinds(corpus) == list(zip("bcdef", expected, strict=True))
     (folder / "a.wav").unlink()
-    with pytest.raises(TractwiseError, match="(?s)no audio that can be used.*b.wav"):
+    with pytest.raises(TractwiseError, match="(?s)No recording could be used.*b.wav"):
         read_corpus(folder)
 
 

@@ -4,7 +4,7 @@ import soundfile
 
 from tractwise import TractwiseError, read_corpus, score
 from tractwise.formats.audio import read_audio
-from tractwise.formats.kaldi import format_line, read_keyed
+from tractwise.formats.kaldi_lines import format_line, read_keyed
 from tractwise.formats.label_output import write_ctm, write_text
 
 DIRECTORY = {

@@ -1,5 +1,6 @@
 """What a corpus is made of. Times are seconds from the start of the recording."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -53,6 +54,12 @@ class Recording:
     channels: int
     duration: float
     tiers: tuple[Tier, ...] = ()
+    truncated: bool = False  # the file ends before its header says
+    local_names: Mapping[str, str] = field(default_factory=dict)  # by speaker; see `local_name`
+
+    def local_name(self, speaker: str) -> str:
+        """What a speaker of the corpus is called in this recording: `INT` for `a/INT`."""
+        return self.local_names.get(speaker, speaker)
 
 
 @dataclass(frozen=True)
@@ -71,6 +78,8 @@ class Utterance:
     phone_text: tuple[str, ...] = ()  # a phone transcript, without pauses
     words: tuple[Interval, ...] = ()  # boundaries, without pauses
     phones: tuple[Interval, ...] = ()  # likewise
+    given_words: tuple[Interval, ...] = ()  # the user's boundaries for a part of `text`, if the rest has none
+    given_phones: tuple[Interval, ...] = ()  # likewise; `with_given_boundaries` puts them into the alignment
     source: Source = Source.GIVEN  # of `phones`
     flags: tuple[FlaggedSpan, ...] = ()  # the stretches whose labels are in doubt
 

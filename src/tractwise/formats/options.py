@@ -5,20 +5,39 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from pathlib import PurePosixPath
+from typing import Self, TypedDict, Unpack
 
-from tractwise.corpus.records import is_silence
+from tractwise.corpus.records import SILENCE, is_silence
 from tractwise.corpus.text import nfc
 from tractwise.errors import TractwiseError
+from tractwise.formats.text import text_encoding
+
+NameList = str | int | Sequence[str | int] | None  # a sequence, or one string with commas
+ChannelMap = str | int | Mapping[str, int] | None
 
 SPEAKER_RULES = ("folder", "top", "file", "prefix", "tier", "one")
+EVERYBODY = ""  # the key in `Options.channels` of the channel for speakers who are not named there
 
-_defaults: ContextVar[dict[str, Any] | None] = ContextVar("defaults", default=None)
+
+class Keywords(TypedDict, total=False):
+    """The keywords of `read_corpus`, as the user gives them."""
+
+    tiers: NameList
+    phone_tiers: NameList
+    word_tiers: NameList
+    channels: ChannelMap
+    speakers: str | int | None
+    silence: NameList
+    encoding: str | None
+
+
+_defaults: ContextVar[Keywords | None] = ContextVar("defaults", default=None)
 
 
 @dataclass(frozen=True)
 class Options:
-    """The keywords of `read_corpus`, checked. Channels count from 0 here, and the key "" stands for everybody."""
+    """The keywords of `read_corpus`, checked. Channels count from 0 here."""
 
     tiers: tuple[str, ...]
     phone_tiers: tuple[str, ...]
@@ -26,54 +45,92 @@ class Options:
     channels: dict[str, int]
     speakers: str | None
     silence: tuple[str, ...]
+    encoding: str | None
 
     @classmethod
-    def parse(cls, **given: Any) -> "Options":
-        """Check the keywords. Those that are None come from an enclosing `reading` block."""
-        given = (_defaults.get() or {}) | {name: value for name, value in given.items() if value is not None}
-        speakers = None if given.get("speakers") is None else str(given["speakers"])
-        if speakers is not None and speakers not in SPEAKER_RULES and not (speakers.isdecimal() and int(speakers)):
-            raise TractwiseError(
-                f"--speakers is {speakers!r}. Give a number of letters, or {', '.join(SPEAKER_RULES)}."
-            )
-        lists = {name: _names(given.get(name)) for name in ("tiers", "phone_tiers", "word_tiers", "silence")}
-        return cls(channels=_channels(given.get("channels")), speakers=speakers, **lists)
+    def current(cls) -> Self:
+        """The options that the enclosing `reading` blocks have set."""
+        given = _defaults.get() or Keywords()
+        return cls(
+            tiers=_parse_names(given.get("tiers")),
+            phone_tiers=_parse_names(given.get("phone_tiers")),
+            word_tiers=_parse_names(given.get("word_tiers")),
+            channels=_parse_channels(given.get("channels")),
+            speakers=_parse_speaker_rule(given.get("speakers")),
+            silence=_parse_names(given.get("silence")),
+            encoding=given.get("encoding"),
+        )
 
-    def speaker_in(self, recording: str) -> str | None:
-        """The speaker that the `speakers` rule finds in a recording's id, if it is a rule that looks there."""
-        name = recording.rpartition("/")[2]
-        if self.speakers and self.speakers.isdecimal():
-            return name[: int(self.speakers)]
-        prefix, top = re.split(r"(?<=.)[-_ ]", name)[0], recording.partition("/")[0]
-        return {"one": "speaker", "file": recording, "prefix": prefix, "top": top}.get(self.speakers or "")
+    def speaker_by_rule(self, recording: str) -> str | None:
+        """The speaker that the `speakers` rule finds in a recording's name, if it is a rule that looks there."""
+        match self.speakers:
+            case "one":
+                return "speaker"
+            case "file":
+                return recording
+            case "top":
+                return recording.partition("/")[0]
+            case "prefix":
+                return re.split(r"(?<=.)[-_ ]", PurePosixPath(recording).name)[0]
+            case str(letters) if letters.isdecimal():
+                return PurePosixPath(recording).name[: int(letters)]
+        return None
 
     def is_silence(self, label: str) -> bool:
         """Whether a label is a pause."""
         return is_silence(label) or label.strip() in self.silence
 
+    def phone_label(self, label: str) -> str:
+        """The label under which a phone is read, or "" if it is left out."""
+        return "" if self.is_silence(label) else label.strip()
+
+
+class OptionsWithPauses(Options):
+    """Options under which pauses are read as phones, as TIMIT's usual scoring counts them."""
+
+    def phone_label(self, label: str) -> str:
+        return label.strip() or SILENCE
+
 
 @contextmanager
-def reading(**options: Any) -> Iterator[None]:
-    """Make these keywords the defaults of every `read_corpus` in the block, as the command line does."""
-    token = _defaults.set(options)
+def reading(**keywords: Unpack[Keywords]) -> Iterator[Options]:
+    """Make these keywords the defaults of every `read_corpus` in the block. One that is None changes nothing."""
+    given = {name: value for name, value in keywords.items() if value is not None}
+    token = _defaults.set({**(_defaults.get() or {}), **given})  # type: ignore[arg-type]
     try:
-        Options.parse()
-        yield
+        options = Options.current()
+        with text_encoding(options.encoding):
+            yield options
     finally:
         _defaults.reset(token)
 
 
-def _names(value: str | int | Sequence[str | int] | None) -> tuple[str, ...]:
+def _parse_names(value: NameList) -> tuple[str, ...]:
     items = str(value).split(",") if isinstance(value, str | int) else value or ()
     return tuple(nfc(str(item).strip()) for item in items)
 
 
-def _channels(value: str | int | Mapping[str, int] | None) -> dict[str, int]:
-    pairs = value.items() if isinstance(value, Mapping) else [item.rpartition("=")[::2] for item in _names(value)]
+def _parse_speaker_rule(value: str | int | None) -> str | None:
+    if value is None:
+        return None
+    rule = str(value)
+    is_letter_count = rule.isdecimal() and int(rule) > 0
+    if rule not in SPEAKER_RULES and not is_letter_count:
+        raise TractwiseError(f"--speakers is {rule!r}. Give a number of letters, or {', '.join(SPEAKER_RULES)}.")
+    return rule
+
+
+def _parse_channels(value: ChannelMap) -> dict[str, int]:
+    if isinstance(value, Mapping):
+        pairs = [(speaker, str(channel)) for speaker, channel in value.items()]
+    else:
+        parts = (item.rpartition("=") for item in _parse_names(value))
+        pairs = [(speaker, channel) for speaker, _, channel in parts]
     channels = {}
     for speaker, channel in pairs:
-        number = {"left": "1", "right": "2"}.get(str(channel).strip().lower(), str(channel).strip())
-        if not number.isdecimal() or int(number) < 1 or speaker.strip() in channels:
+        name = nfc(speaker.strip())
+        number = {"left": "1", "right": "2"}.get(channel.strip().lower(), channel.strip())
+        if not number.isdecimal() or int(number) < 1 or name in channels:
             raise TractwiseError(f"--channels is {value!r}. Give one number from 1 up, or pairs as in Ann=1,Bob=2.")
-        channels[nfc(speaker.strip())] = int(number) - 1
+        channels[name] = int(number) - 1
     return channels

@@ -1,177 +1,189 @@
-"""What the tiers of a TextGrid mean: whose words, whose phones, whose turns, and which are none of these."""
+"""Sorting a recording's tiers: whose words, whose phones, whose turns, and which are none of these."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import permutations
 from pathlib import Path
 from statistics import median
 
-from tractwise.corpus.cutting import split_aligned, with_boundaries
-from tractwise.corpus.records import Interval, Tier, Utterance
-from tractwise.corpus.text import split_words
+from tractwise.corpus.records import Interval, Tier
 from tractwise.errors import TractwiseError, listing
 from tractwise.formats.options import Options
+from tractwise.formats.tier_names import Role, TierMeaning, meaning_of
 from tractwise.problem_kinds import ProblemKind
 
-Roles = dict[int, tuple[str, str]]  # by the position of a tier: what it holds, and whose it is
+Meanings = dict[int, TierMeaning]  # by the tier's position, from 0
+Rows = dict[int, list[Interval]]  # likewise: the intervals that are not pauses
 
-
-_ROLES = {
-    "phones": r"(?:ph|f)on(?:e[ns]?|os?|i|[eèé]m(?:e[ns]?|as?|i)?|etics?)?|phns?|segment(?:s|e|os)?|mau|laute?|音素",
-    "words": r"words?|wrds?|ort(?:-mau)?|mots?|pala[bv]ras?|wort|wörter|parol[ae]|woord(?:en)?|ord|слова|単語",
-    "vowels": r"vowels?|vokale?|voyelles?|vocal(?:es)?",
-    "turns": r"utt(?:erance)?s?|sentences?|transcript(?:ion)?s?|text|orthography|ortho|speech|turns?|phrases?|ipus?|tx",
-    "other": r"original|notes?|comments?|remarks?|tones?|tobi|breaks?|styles?|topics?|tasks?|translations?|misc|ft|ref|"
-    r"gloss(?:es)?|noises?|silences|background|events?|syll(?:able)?s?|pos|kan(?:-mau)?|mas|notizen|kommentare?|"
-    r"notas?|commentaires?",
-}
+_SHORTEST_TYPICAL_TURN_S = 0.15  # a tier whose intervals are mostly shorter holds phones, not a transcript
+_MOSTLY_COVERED = 0.9  # the share of a tier's time that lies under another's, if it only comments on that one
 
 
 @dataclass
-class Voice:
-    """One speaker's tiers. `name` is empty if the tiers do not say who speaks."""
+class SpeakerTiers:
+    """One speaker's intervals by role, without pauses. `name` is empty if the tiers do not say who speaks."""
 
     name: str
-    tiers: dict[str, list[Interval]] = field(default_factory=dict)  # by role, without pauses
+    rows: dict[Role, list[Interval]] = field(default_factory=dict)
 
 
-def role_of(name: str) -> tuple[str, str]:
-    """What a tier's name says that it holds, and whose it is: `Ann - phones` gives ("phones", "Ann")."""
-    for role in ("other", "words", "phones", "vowels", "turns"):
-        word = f"(?:{_ROLES[role]})"
-        for pattern in (rf"(?:(.*?)[\W_]+)?{word}\W*", rf"{word}(?:[\W_]+|(?=\d))(.*?)[)\]]?"):
-            if match := re.fullmatch(pattern, name.strip()[:200], re.IGNORECASE):
-                return role, match[1] or ""
-    return "", name.strip()
-
-
-def find_voices(path: Path, tiers: list[Tier], options: Options) -> list[Voice]:
-    """Sort the tiers of the TextGrid at `path` by speaker and role, as the options say or else as their names do."""
-    spoken = {
-        index: row
-        for index, tier in enumerate(tiers)
-        if not tier.points
-        and (row := [i._replace(label=i.label.strip()) for i in tier.intervals if not options.is_silence(i.label)])
-    }
-    named = {index: role_of(tiers[index].name) for index in spoken}
-    roles = _chosen_roles(path, tiers, named, options) or _guessed_roles(path, tiers, named, spoken, options)
-    owners = {owner for _, owner in roles.values()}
-    if len(owners - {""}) == 1 and len({role for role, _ in roles.values()}) == len(roles):
-        roles = {index: (role, max(owners)) for index, (role, _) in roles.items()}
-    voices: dict[tuple[str, int], Voice] = {}
-    seen: Counter[tuple[str, str]] = Counter()
-    for index, (role, owner) in sorted(roles.items()):
-        seen[role, owner] += 1
-        repeat = seen[role, owner]  # a name that comes again is another speaker's
-        voice = voices.setdefault((owner, repeat), Voice(owner if repeat == 1 else f"{owner} {repeat}".strip()))
-        voice.tiers[role] = spoken.get(index, [])
-    return [voice for voice in voices.values() if any(voice.tiers.values())]
-
-
-def _chosen_roles(path: Path, tiers: list[Tier], named: Roles, options: Options) -> Roles:
-    roles = {}
-    for role, wanted in (("turns", options.tiers), ("words", options.word_tiers), ("phones", options.phone_tiers)):
-        found = _select(path, tiers, wanted)
-        for index in found:
-            kind, owner = role_of(tiers[index].name)
-            if role == "turns":
-                roles[index] = (kind if kind in ("words", "phones") else role, owner)
-            else:
-                roles[index] = (role, owner if kind == role or len(found) > 1 else "")
-    if options.phone_tiers and not options.tiers and not options.word_tiers:
-        return {index: (kind, owner) for index, (kind, owner) in named.items() if kind == "words"} | roles
-    return roles
-
-
-def _guessed_roles(
-    path: Path, tiers: list[Tier], named: Roles, spoken: dict[int, list[Interval]], options: Options
-) -> Roles:
-    def having(*kinds: str) -> Roles:
-        return {index: role for index, role in named.items() if role[0] in kinds}
-
-    def typical_length(index: int) -> float:
-        return median(item.end - item.start for item in spoken[index])
-
-    for index, (_, owner) in having("phones").items():
-        if all(" " in item.label for item in spoken[index]):  # "segments" of talk
-            named[index] = ("turns", owner)
-    phones = having("phones") or {index: ("phones", owner) for index, (_, owner) in having("vowels").items()}
-    roles = phones | having("words", "turns")
-    unnamed = {index: ("turns", owner) for index, (_, owner) in having("").items()}
-    if not phones and (speakers := {i: role for i, role in unnamed.items() if role[1] in options.channels}):
-        return speakers
-    roles = roles or unnamed
-    finest = next((kind for kind in ("phones", "words") if any(role == kind for role, _ in roles.values())), "turns")
-    rivals = [index for index, (role, _) in roles.items() if role == finest]
-    owners = {roles[index][1] for index in rivals} - {""}
-    prefixed = len(owners) == len(rivals) and (finest != "turns" or owners <= options.channels.keys())
-    if (
-        not (prefixed or _take_turns([spoken[i] for i in rivals]))
-        or roles == unnamed
-        and any(typical_length(index) < 0.15 for index in roles)
-    ):
+def sort_tiers(path: Path, tiers: Sequence[Tier], options: Options) -> list[SpeakerTiers]:
+    """Sort the tiers of the file at `path` by speaker and role, as the options say or else as their names do."""
+    rows = {position: _spoken(tier, options) for position, tier in enumerate(tiers) if not tier.points}
+    rows = {position: row for position, row in rows.items() if row}
+    named = {position: meaning_of(tiers[position].name) for position in rows}
+    meanings = _chosen(path, tiers, named, options) or _guessed(named, rows, options)
+    if meanings is None:
         raise TractwiseError(
             f"{path}: cannot tell which tiers hold each speaker's transcript or phones. Choose among "
             f"{_candidates(tiers)} with --tiers, --word-tiers or --phone-tiers.",
             ProblemKind.UNCLEAR_TIERS,
         )
-    # Beside finer tiers, a tier of turns counts only if it is one speaker's.
-    owners = {roles[index][1] for index in rivals}
-    return {i: (kind, owner) for i, (kind, owner) in roles.items() if kind == finest or owner or len(owners) == 1}
+    for position, meaning in meanings.items():
+        if meaning.role is Role.PHONES and position in rows:
+            rows[position] = _phones(tiers[position], options)
+    return _by_speaker(meanings, rows)
 
 
-def utterances_of(voice: Voice, whole: Utterance) -> list[Utterance]:
-    """Cut a recording into a speaker's utterances, using the finest of their tiers."""
-    words, turns = voice.tiers.get("words", []), voice.tiers.get("turns", [])
-    if phones := voice.tiers.get("phones"):
-        return list(split_aligned(with_boundaries(whole, words, phones)))
-    if words and not turns and all(len(split_words(word.label)) <= 1 for word in words):
-        turns = [
-            Interval(piece.start, piece.end or float("inf"), " ".join(piece.text))
-            for piece in split_aligned(with_boundaries(whole, words, words))
-        ]
-    return [
-        replace(whole, start=max(turn.start, 0.0), end=None if turn.end == float("inf") else turn.end, text=text)
-        for turn in turns or words
-        if (text := split_words(turn.label))
-    ]
+def _spoken(tier: Tier, options: Options) -> list[Interval]:
+    return [_relabelled(item, item.label.strip()) for item in tier.intervals if not options.is_silence(item.label)]
 
 
-def _shared_time(first: Sequence[Interval], second: Sequence[Interval]) -> Iterator[tuple[float, float]]:
-    """The spans that two sorted rows of intervals have in common."""
-    i = j = 0
-    while i < len(first) and j < len(second):
-        start, end = max(first[i].start, second[j].start), min(first[i].end, second[j].end)
-        if end > start:
-            yield start, end
-        i, j = (i + 1, j) if first[i].end < second[j].end else (i, j + 1)
+def _phones(tier: Tier, options: Options) -> list[Interval]:
+    labels = (options.phone_label(item.label) for item in tier.intervals)
+    return [_relabelled(item, label) for item, label in zip(tier.intervals, labels, strict=True) if label]
 
 
-def _take_turns(rows: list[list[Interval]]) -> bool:
-    """Speakers overlap now and then. A tier of styles or translations lies over nearly all of another."""
-    return all(
-        sum(end - start for start, end in _shared_time(one, other)) < 0.9 * sum(item.end - item.start for item in one)
-        for one, other in permutations(rows, 2)
-    )
+def _relabelled(interval: Interval, label: str) -> Interval:
+    """The same object where the label stays, so that a corpus does not hold each interval twice."""
+    return interval if label == interval.label else interval._replace(label=label)
 
 
-def _select(path: Path, tiers: list[Tier], wanted: tuple[str, ...]) -> list[int]:
+def _by_speaker(meanings: Meanings, rows: Rows) -> list[SpeakerTiers]:
+    names = {meaning.speaker for meaning in meanings.values()} - {""}
+    roles_differ = len({meaning.role for meaning in meanings.values()}) == len(meanings)
+    only_name = names.pop() if len(names) == 1 and roles_differ else ""  # as with `Ann - words` and `phones`
+
+    speakers: dict[tuple[str, int], SpeakerTiers] = {}
+    seen: Counter[TierMeaning] = Counter()
+    for position, meaning in sorted(meanings.items()):
+        seen[meaning] += 1
+        repeat = seen[meaning]  # a tier's name that comes again is another speaker's
+        name = only_name or meaning.speaker
+        speaker = speakers.setdefault((name, repeat), SpeakerTiers(name if repeat == 1 else f"{name} {repeat}".strip()))
+        speaker.rows[meaning.role] = rows.get(position, [])
+    return [speaker for speaker in speakers.values() if any(speaker.rows.values())]
+
+
+def _chosen(path: Path, tiers: Sequence[Tier], named: Meanings, options: Options) -> Meanings:
+    """The meanings that `--tiers`, `--word-tiers` and `--phone-tiers` give."""
+    meanings = {}
+    if options.phone_tiers and not options.tiers and not options.word_tiers:
+        meanings = _having(named, Role.WORDS)
+    for position in _select(path, tiers, options.tiers):
+        role, speaker = meaning_of(tiers[position].name)
+        meanings[position] = TierMeaning(role if role in (Role.WORDS, Role.PHONES) else Role.TURNS, speaker)
+    for chosen_role, wanted in ((Role.WORDS, options.word_tiers), (Role.PHONES, options.phone_tiers)):
+        positions = _select(path, tiers, wanted)
+        for position in positions:
+            role, speaker = meaning_of(tiers[position].name)
+            names_speaker = role is chosen_role or len(positions) > 1
+            meanings[position] = TierMeaning(chosen_role, speaker if names_speaker else "")
+    return meanings
+
+
+def _select(path: Path, tiers: Sequence[Tier], wanted: tuple[str, ...]) -> list[int]:
+    """The positions of the interval tiers with the wanted names, or numbers from 1."""
     names = {name.casefold() for name in wanted}
-    positions = names - {tier.name.strip().casefold() for tier in tiers}
-    found = [
-        index
-        for index, tier in enumerate(tiers)
-        if not tier.points and (tier.name.strip().casefold() in names or str(index + 1) in positions)
+    numbers = names - {tier.name.strip().casefold() for tier in tiers}
+    positions = [
+        position
+        for position, tier in enumerate(tiers)
+        if not tier.points and (tier.name.strip().casefold() in names or str(position + 1) in numbers)
     ]
-    if wanted and not found:
+    if wanted and not positions:
         raise TractwiseError(
             f"{path} has no interval tier {listing(wanted)}. Choose among {_candidates(tiers)}.",
             ProblemKind.UNCLEAR_TIERS,
         )
-    return found
+    return positions
 
 
-def _candidates(tiers: list[Tier]) -> str:
-    return listing(f"{position} {tier.name!r}" for position, tier in enumerate(tiers, 1) if not tier.points)
+def _candidates(tiers: Sequence[Tier]) -> str:
+    return listing(f"{number} {tier.name!r}" for number, tier in enumerate(tiers, 1) if not tier.points)
+
+
+def _guessed(named: Meanings, rows: Rows, options: Options) -> Meanings | None:
+    """The meanings of the tiers to use, from their names and content, or None if they can be read in several ways."""
+    named = {position: _by_content(meaning, rows[position]) for position, meaning in named.items()}
+    phones = _having(named, Role.PHONES) or _taken_as(_having(named, Role.VOWELS), Role.PHONES)
+    unknown = _taken_as(_having(named, Role.UNKNOWN), Role.TURNS)
+    with_channels = {position: meaning for position, meaning in unknown.items() if meaning.speaker in options.channels}
+    if with_channels and not phones:
+        return with_channels
+
+    meanings = phones | _having(named, Role.WORDS, Role.TURNS)
+    if not meanings:
+        if any(_typical_length(rows[position]) < _SHORTEST_TYPICAL_TURN_S for position in unknown):
+            return None
+        meanings = unknown
+
+    finest = phones or _having(meanings, Role.WORDS) or meanings
+    if not _name_their_speakers(finest, options) and not _take_turns([rows[position] for position in finest]):
+        return None
+    # Beside the finer tiers of several speakers, a coarser tier counts only if it says whose it is.
+    one_speaker = len({meaning.speaker for meaning in finest.values()}) == 1
+    return {
+        position: meaning
+        for position, meaning in meanings.items()
+        if position in finest or meaning.speaker or one_speaker
+    }
+
+
+def _by_content(meaning: TierMeaning, row: list[Interval]) -> TierMeaning:
+    """A tier called `segments` may hold stretches of talk, and not phones."""
+    if meaning.role is Role.PHONES and all(" " in item.label for item in row):
+        return meaning._replace(role=Role.TURNS)
+    return meaning
+
+
+def _having(meanings: Meanings, *roles: Role) -> Meanings:
+    return {position: meaning for position, meaning in meanings.items() if meaning.role in roles}
+
+
+def _taken_as(meanings: Meanings, role: Role) -> Meanings:
+    return {position: meaning._replace(role=role) for position, meaning in meanings.items()}
+
+
+def _typical_length(row: list[Interval]) -> float:
+    return median(item.end - item.start for item in row)
+
+
+def _name_their_speakers(meanings: Meanings, options: Options) -> bool:
+    """Whether tiers of one role are surely different people's. What a tier of turns is called may be no name at all."""
+    names = {meaning.speaker for meaning in meanings.values()} - {""}
+    are_turns = bool(_having(meanings, Role.TURNS))
+    return len(names) == len(meanings) and (not are_turns or names <= options.channels.keys())
+
+
+def _take_turns(rows: list[list[Interval]]) -> bool:
+    """Speakers overlap now and then. A tier of styles or translations lies over nearly all of another."""
+    return all(_shared_time(one, other) < _MOSTLY_COVERED * _total_time(one) for one, other in permutations(rows, 2))
+
+
+def _total_time(row: Sequence[Interval]) -> float:
+    return sum(item.end - item.start for item in row)
+
+
+def _shared_time(first: Sequence[Interval], second: Sequence[Interval]) -> float:
+    """The seconds that two sorted rows of intervals have in common."""
+    shared = 0.0
+    i = j = 0
+    while i < len(first) and j < len(second):
+        shared += max(min(first[i].end, second[j].end) - max(first[i].start, second[j].start), 0.0)
+        if first[i].end < second[j].end:
+            i += 1
+        else:
+            j += 1
+    return shared

@@ -1,0 +1,26 @@
+"""The table of annotation formats. A new format is one file in this folder, and one line here."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from tractwise.formats.annotations.praat import read_praat
+from tractwise.formats.annotations.record import Annotation
+from tractwise.formats.annotations.timit import read_timit
+from tractwise.formats.annotations.transcripts import read_transcript
+
+
+class AnnotationFormat(NamedTuple):
+    """How to read the files with one suffix."""
+
+    read: Callable[[Path, Path], Annotation]  # takes the paths of the annotation and of its audio
+    keeps_tiers: bool = False  # its tiers are the user's own, and are copied into the TextGrids that we write
+
+
+# By suffix, in order of preference: of the files beside a recording, the first that holds labels is used.
+FORMATS = {
+    ".phn": AnnotationFormat(read_timit),
+    ".textgrid": AnnotationFormat(read_praat, keeps_tiers=True),
+    ".lab": AnnotationFormat(read_transcript),
+    ".txt": AnnotationFormat(read_transcript),
+}

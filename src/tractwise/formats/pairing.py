@@ -1,0 +1,139 @@
+"""Finding a folder's recordings, and the files that belong to each."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tractwise.corpus.problems import Problem, as_problem
+from tractwise.corpus.text import nfc
+from tractwise.formats.annotations.readers import FORMATS
+from tractwise.formats.audio import AUDIO_SUFFIXES
+from tractwise.formats.files import is_result
+from tractwise.problem_kinds import ProblemKind
+
+ANNOTATION_SUFFIXES = {*FORMATS, ".wrd"}
+UNREAD_SUFFIXES = {".eaf", ".cha", ".trs", ".exb", ".srt", ".vtt", ".doc", ".docx", ".odt", ".rtf"}
+_PREFERRED_AUDIO = (".wav", ".flac")  # lossless, so a copy under another suffix is no better
+_NOT_TRANSCRIPTS = re.compile(
+    r"readme.*|licen[cs]e.*|copying|notes|(.*[\W_])?(lexicon|dict(ionary)?)|prompts|spkrinfo|spkrsent|timitdic", re.I
+)
+
+
+@dataclass(frozen=True)
+class RecordingFiles:
+    """An audio file, and the other files that share its folder and its name."""
+
+    id: str
+    folders: tuple[str, ...]  # from the corpus down to the file
+    audio: Path  # when labels are read without audio, this may be the annotation itself
+    beside: dict[str, Path]  # by suffix, in lower case
+
+
+def find_recordings(source: Path, *, need_audio: bool) -> tuple[list[RecordingFiles], list[Problem]]:
+    """Pair one audio file, or all those in and below a folder, with their annotations, and list what has no partner.
+
+    Without `need_audio`, an annotation alone counts as a recording.
+    """
+    problems: list[Problem] = []
+    if source.is_dir():
+        root = source
+        groups = [group for folder, names in _walk(root, problems) for group in _by_name(folder, names).values()]
+    else:
+        root = source.parent
+        groups = [_by_name(root, os.listdir(root))[nfc(_name_of(source))]]
+    corpus_has_audio = any(_sounds(group) for group in groups)
+
+    recordings = []
+    for group in groups:
+        sounds = _sounds(group) if root == source else [source]
+        if not sounds and not need_audio:
+            sounds = _lone_annotations(group, corpus_has_audio)[:1]
+        first = sounds[0] if sounds else group[0]
+        folders = first.parent.relative_to(root).parts
+        id = "/".join([*folders, _name_of(first)])
+        if sounds:
+            beside = {path.suffix.lower(): path for path in reversed(group)}
+            recordings.append(RecordingFiles(id, folders, first, beside))
+            problems += _duplicates(id, sounds)
+        else:
+            problems += _orphans(id, group)
+    return recordings, problems
+
+
+def has_audio_beside(path: Path) -> bool:
+    """Whether a file is the annotation of a recording."""
+    return any(path.with_suffix(case).exists() for suffix in AUDIO_SUFFIXES for case in (suffix, suffix.upper()))
+
+
+def _walk(root: Path, problems: list[Problem]) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder that is not hidden, once, with the names of its files. Links to folders are followed."""
+
+    def list_closed_folder(error: OSError) -> None:
+        problems.append(as_problem(Path(error.filename).name, error))
+
+    visited = set()
+    for name, subfolders, files in os.walk(root, onerror=list_closed_folder, followlinks=True):
+        folder = Path(name)
+        real_path = os.path.realpath(folder)
+        if real_path in visited:
+            subfolders.clear()
+            continue
+        visited.add(real_path)
+        subfolders[:] = sorted(sub for sub in subfolders if not sub.startswith(".") and sub != "__MACOSX")
+        if "wav.scp" in files and folder != root:
+            detail = f"{folder} is a Kaldi data directory. Give it as the corpus, to use its transcripts and speakers."
+            problems.append(Problem(folder.relative_to(root).as_posix(), ProblemKind.NESTED_CORPUS, detail))
+        yield folder, files
+
+
+def _by_name(folder: Path, file_names: list[str]) -> dict[str, list[Path]]:
+    """A folder's audio files and annotations, grouped by their names without the suffix."""
+    known = AUDIO_SUFFIXES | ANNOTATION_SUFFIXES | UNREAD_SUFFIXES
+    groups = defaultdict(list)
+    for file_name in sorted(file_names):
+        path = folder / file_name
+        if not file_name.startswith(".") and path.suffix.lower() in known:
+            groups[nfc(_name_of(path))].append(path)
+    return groups
+
+
+def _name_of(path: Path) -> str:
+    """The name without its suffix. Some copies of TIMIT hold `SA1.WAV.wav` beside `SA1.WAV`."""
+    return path.stem.removesuffix(".WAV")
+
+
+def _sounds(group: list[Path]) -> list[Path]:
+    """The audio files of a group, the best first."""
+    sounds = [path for path in group if path.suffix.lower() in AUDIO_SUFFIXES]
+    return sorted(sounds, key=lambda path: path.suffix.lower() not in _PREFERRED_AUDIO)
+
+
+def _lone_annotations(group: list[Path], corpus_has_audio: bool) -> list[Path]:
+    """The files of a group without audio that hold labels. In a corpus with audio, our own results do not count."""
+    return [
+        path
+        for path in group
+        if path.suffix.lower() in FORMATS.keys() - {".phn"}  # which needs the audio's sample rate
+        and not _NOT_TRANSCRIPTS.fullmatch(path.stem)
+        and not (corpus_has_audio and is_result(path))
+    ]
+
+
+def _duplicates(id: str, sounds: list[Path]) -> list[Problem]:
+    used, *copies = sounds
+    reason = f"was left out, as {used.name} has the same name. Rename it if it differs."
+    return [
+        Problem(id, ProblemKind.DUPLICATE_AUDIO, f"{copy} {reason}") for copy in copies if _name_of(copy) == copy.stem
+    ]
+
+
+def _orphans(id: str, group: list[Path]) -> list[Problem]:
+    """The problem, if any, of a group without audio."""
+    annotations = [path for path in group if path.suffix.lower() in ANNOTATION_SUFFIXES]
+    if not annotations or _NOT_TRANSCRIPTS.fullmatch(group[0].stem) or is_result(group[0]):
+        return []
+    detail = f"{annotations[0]} has no audio file of the same name beside it. Rename or move one of the two."
+    return [Problem(id, ProblemKind.NO_AUDIO, detail)]
