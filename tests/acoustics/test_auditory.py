@@ -15,7 +15,7 @@ def filter_bank(x):
     for zero in (0.86, 3.1148863), (0.99, 0), (0.5, 0), (0.95, 3.14159):
         x = lfilter(quadratic(*zero), 1, x)
     channels = []
-    for rz, tz, rp, tp, r2, gain in zip(ear._RZ, ear._TZ, ear._RP, ear._TP, ear._R2, ear._GAIN, strict=True):
+    for rz, tz, rp, tp, r2, gain, _ in ear._TABLE:
         x = lfilter(quadratic(rz, tz) / quadratic(rz, tz).sum(), 1, x)
         resonator = quadratic(r2, tp / 2), quadratic(rp, tp)
         channels.append(gain * lfilter(*resonator, lfilter(*resonator, x)))

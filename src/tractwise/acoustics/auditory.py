@@ -1,7 +1,18 @@
-"""Seneff's auditory model (1988): 40 critical-band filters, hair cells, and their mean rate and synchrony."""
+"""Seneff's auditory model (1988).
+
+Stage I is a bank of 40 critical-band filters: a cascade of zeros, with a resonator branching off after each. Stage II
+is the hair cell and its synapse: a rectifier, short-term adaptation, a low-pass filter and a rapid automatic gain
+control (AGC). Stage III gives the mean rate of firing, and its synchrony with the channel's own frequency.
+"""
 
 import numba
 import numpy as np
+
+RATE = 16000
+STEP = 80  # 5 ms
+CHANNELS = 40
+LEVEL = 0.3  # the RMS amplitude to which `at_level` brings an utterance; phones differ most from 0.2 to 0.5
+_SILENT_RMS = 1e-5  # a quieter utterance is amplified no more than one of this level
 
 # Bryant & Gowdy's (1993) filters for 16 kHz, as given in Slaney's Auditory Toolbox, from the highest channel down.
 # Radius and angle of the cascade's zero; radius and angle of the resonator's pole; radius of the resonator's zero;
@@ -48,123 +59,213 @@ _FILTERS = """
     0.8   1         0.97144   0.088645  0.8       0.075163   238.5
     0.8   0.9       0.971645  0.081727  0.8       0.0769881  221.0
 """
-_RZ, _TZ, _RP, _TP, _R2, _GAIN, _PEAK = np.array(_FILTERS.split(), float).reshape(-1, 7).T
-_PREFILTER = (0.86, 3.1148863), (0.99, 0.0), (0.5, 0.0), (0.95, 3.14159)
+_TABLE = np.array(_FILTERS.split(), float).reshape(CHANNELS, -1)
+_PREFILTER_ZEROS = np.array([(0.86, 3.1148863), (0.99, 0.0), (0.5, 0.0), (0.95, 3.14159)])  # radius and angle
+_FIRST_CHANNEL_TAP = 1 + len(_PREFILTER_ZEROS)  # the cascade's taps before it are the input and the prefilter's
+PEAK_HZ = _TABLE[::-1, -1]  # of the outputs' channels, which run upwards
 
-RATE, STEP, CHANNELS = 16000, 80, 40
-PEAK_HZ = _PEAK[::-1]  # of the outputs' channels, which run upwards
-LEVEL = 0.3  # the RMS amplitude to which `at_level` brings an utterance; phones differ most from 0.2 to 0.5
+# The rectifier: G·(1 + A·atan(B·v)) for v > 0, and otherwise G·exp(A·B·v)
+_G = np.float32(2.35)
+_A = np.float32(10)
+_B = np.float32(65)
 
-_G, _A, _B = np.array([2.35, 10, 65], np.float32)  # the rectifier
-_INFLOW, _DECAY = np.array([58.3333, 8.3333], np.float32)  # short-term adaptation, per second
-_P, _Q, _K = np.array([0.209611, 0.979382181, 0.002], np.float32)  # low-pass pole; the rapid AGC's pole and depth
-_BETA, _S, _DELTA = 0.99, 4.0, 35.0  # the synchrony detector
-_ONE, _PERIOD = np.float32(1), np.float32(1 / RATE)
-_STORE = _G * _INFLOW / (_INFLOW + _DECAY)  # the adaptation's store at rest
+# Short-term adaptation: the rectifier's output flows into a reservoir, which leaks. Both rates are per second.
+_INFLOW = np.float32(58.3333)
+_LEAK = np.float32(8.3333)
+_RESERVOIR_AT_REST = _G * _INFLOW / (_INFLOW + _LEAK)
+_FLOW_AT_REST = _LEAK * _RESERVOIR_AT_REST
+
+_LOW_PASS_POLE = np.float32(0.209611)  # 0.04 ms, in each of four sections
+_AGC_POLE = np.float32(0.979382181)  # 3 ms
+_AGC_DEPTH = np.float32(0.002)
+
+# The generalised synchrony detector
+_BETA = 0.99  # how much the delayed response fades with each sample of delay
+_SATURATION = 4.0
+_DELTA = 35.0  # a threshold just above the numerator's value in silence
+
+_ONE = np.float32(1)  # a plain 1 would take the arithmetic to double precision
+_SAMPLE_PERIOD = np.float32(1 / RATE)
+
+# The kernels keep their tables flat. Each name below is where a row of CHANNELS values starts: with offsets that are
+# known when it compiles, numba can see that the rows do not overlap, and takes many channels in each instruction.
+_FIRST_PASS, _SECOND_PASS = 0, 2 * CHANNELS  # the resonators' table: two rows of memory for each pass,
+_B1, _B2, _A1, _A2, _GAIN = range(4 * CHANNELS, 9 * CHANNELS, CHANNELS)  # and then their coefficients
+_RESERVOIR, _LOW_PASS, _AGC = 0, CHANNELS, 5 * CHANNELS  # the synapses' table, with four rows for the low-pass filter
+_FRAME = STEP * CHANNELS  # the values in a frame of responses, flat [sample, channel]
 
 
 def at_level(samples: np.ndarray) -> np.ndarray:
-    """Samples at a standard loudness: the model is not linear, and recording gain is no trait of a speaker."""
-    return samples * np.float32(LEVEL / max(samples.std(), 1e-5)) if len(samples) else samples
+    """Bring samples to a standard loudness: the model is not linear, and recording gain is no trait of a speaker."""
+    if len(samples) == 0:
+        return samples
+    return samples * np.float32(LEVEL / max(samples.std(), _SILENT_RMS))
 
 
 def mean_rate(samples: np.ndarray) -> np.ndarray:
-    """Firing rates [5 ms frame, channel] for samples at RATE on a full scale of 1. Silence gives 16.57."""
-    return _respond(samples, False)[0]
+    """Compute firing rates [5 ms frame, channel] for samples at RATE on a full scale of 1. Silence gives 16.57."""
+    rates, _, _ = _frame_means(samples, with_synchrony=False)
+    return rates
 
 
 def synchrony(samples: np.ndarray) -> np.ndarray:
-    """The generalised synchrony detector [5 ms frame, channel]: how far each channel beats at its own frequency."""
-    _, agreeing, differing = _respond(samples, True)
-    return _S * np.arctan2(np.maximum(agreeing - _DELTA, 0), _S * differing)
+    """Compute the generalised synchrony detector [5 ms frame, channel].
+
+    It compares a channel's response y with itself one period earlier, n0 = RATE / peak frequency:
+    S·atan((<y[n] + y[n−n0]> − δ) / (S·<|y[n] − β^n0·y[n−n0]|>)), where <> is the mean over the frame.
+    """
+    _, sums, differences = _frame_means(samples, with_synchrony=True)
+    return _SATURATION * np.arctan2(np.maximum(sums - _DELTA, 0), _SATURATION * differences)
 
 
 def _quadratic(radius: np.ndarray, angle: np.ndarray) -> np.ndarray:
-    """The coefficients [3, filter] of 1 - 2r cos(t) z⁻¹ + r² z⁻²."""
+    """The coefficients [3, filter] of 1 − 2r·cos(θ)·z⁻¹ + r²·z⁻², whose roots have this radius and angle."""
     return np.array([np.ones_like(radius), -2 * radius * np.cos(angle), radius**2])
 
 
-_CASCADE = np.hstack([_quadratic(*np.array(_PREFILTER).T), _quadratic(_RZ, _TZ) / _quadratic(_RZ, _TZ).sum(0)])
-_RESONATORS = np.vstack([_quadratic(_R2, _TP / 2)[1:], _quadratic(_RP, _TP)[1:], _GAIN], dtype=np.float32)
+def _design_filters() -> tuple[np.ndarray, np.ndarray]:
+    """The cascade's coefficients [3, section], and the resonators' flat table with its memory at rest."""
+    zero_radius, zero_angle, pole_radius, pole_angle, resonator_zero_radius, gain, _ = _TABLE.T
+    zeros = _quadratic(zero_radius, zero_angle)
+    cascade = np.hstack([_quadratic(*_PREFILTER_ZEROS.T), zeros / zeros.sum(axis=0)])  # a gain of 1 at 0 Hz
+
+    memory = np.zeros((4, CHANNELS))
+    _, b1, b2 = _quadratic(resonator_zero_radius, pole_angle / 2)
+    _, a1, a2 = _quadratic(pole_radius, pole_angle)
+    return cascade, np.vstack([memory, b1, b2, a1, a2, gain], dtype=np.float32).ravel()
 
 
-def _respond(samples: np.ndarray, periodic: bool) -> np.ndarray:
-    """Frame means [3, frame, channel] of y, and if `periodic` of |y[n] + y[n-n0]| and |y[n] - β^n0 y[n-n0]|."""
-    x, delay = np.ascontiguousarray(samples, np.float32), np.rint(RATE / _PEAK).astype(np.int64)
-    return _model(x, _CASCADE, _RESONATORS, delay, (_BETA**delay).astype(np.float32), periodic)[..., ::-1]
+_CASCADE, _RESONATORS = _design_filters()
+
+
+def _frame_means(samples: np.ndarray, with_synchrony: bool) -> np.ndarray:
+    """The means [3, frame, channel] of y, and if wanted of y[n] + y[n−n0] and of |y[n] − β^n0·y[n−n0]|."""
+    samples = np.ascontiguousarray(samples, np.float32)
+    periods = np.rint(RATE / PEAK_HZ[::-1]).astype(np.int64)
+    fades = (_BETA**periods).astype(np.float32)
+    synapses = np.full(6 * CHANNELS, _FLOW_AT_REST)
+    synapses[_RESERVOIR:_LOW_PASS] = _RESERVOIR_AT_REST
+    means = _run_model(samples, _CASCADE, _RESONATORS.copy(), synapses, periods, fades, with_synchrony)
+    return means[..., ::-1]
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _model(
-    x: np.ndarray, cascade: np.ndarray, resonators: np.ndarray, delay: np.ndarray, fade: np.ndarray, periodic: bool
+def _run_model(
+    samples: np.ndarray,
+    cascade: np.ndarray,
+    resonators: np.ndarray,
+    synapses: np.ndarray,
+    periods: np.ndarray,
+    fades: np.ndarray,
+    with_synchrony: bool,
 ) -> np.ndarray:
-    """A frame at a time. Arrays over channels are flat, with fixed offsets, so that they compile to vector code."""
-    c, block = CHANNELS, STEP * CHANNELS
-    means = np.zeros((3, len(x) // STEP, c), np.float32)
-    u, past = np.zeros((cascade.shape[1] + 1, STEP + 2)), cascade.shape[1] - c
-    y, r, s = np.empty(2 * block, np.float32), np.zeros(9 * c, np.float32), np.empty(6 * c, np.float32)
-    for k in range(c):
-        for i in range(5):
-            r[(4 + i) * c + k], s[(1 + i) * c + k] = resonators[i, k], _DECAY * _STORE
-        s[k] = _STORE
-    for i in range(block):
-        y[block + i] = _DECAY * _STORE / (1 + _K * _DECAY * _STORE)
-    for t in range(means.shape[1]):
-        for i in range(block):
-            y[i] = y[block + i]
-        # Stage I. The cascade of zeros is in double precision, as its later sections amplify rounding noise.
+    """Run the three stages a frame at a time, with the channels from the highest down."""
+    frame_count = len(samples) // STEP
+    means = np.zeros((3, frame_count, CHANNELS), np.float32)
+    taps = np.zeros((cascade.shape[1] + 1, 2 + STEP))
+    two_frames = np.full(2 * _FRAME, _FLOW_AT_REST / (1 + _AGC_DEPTH * _FLOW_AT_REST), np.float32)
+    response = two_frames[_FRAME:]
+    for t in range(frame_count):
+        for i in range(_FRAME):
+            two_frames[i] = two_frames[_FRAME + i]
+
+        _apply_cascade(samples[t * STEP :], cascade, taps, response)
+        _apply_resonators(response, resonators)
+
+        for i in range(_FRAME):
+            response[i] = _rectify(response[i])
+        _apply_synapses(response, synapses)
+
+        rates = means[0, t]
         for n in range(STEP):
-            u[0, n + 2] = x[t * STEP + n]
-        for k in range(cascade.shape[1]):
-            b0, b1, b2, before, after = cascade[0, k], cascade[1, k], cascade[2, k], u[k], u[k + 1]
-            for n in range(STEP):
-                after[n + 2] = b0 * before[n + 2] + b1 * before[n + 1] + b2 * before[n]
-            before[0], before[1] = before[STEP], before[STEP + 1]
-        for n in range(STEP):
-            for k in range(c):
-                y[block + n * c + k] = u[past + 1 + k, n + 2]
-        for n in range(STEP):
-            for k in range(c):
-                v = y[block + n * c + k] * r[8 * c + k] + np.float32(1e-15)  # keeps silence clear of denormals
-                for i in (0, 2 * c):  # the resonator, twice
-                    out = v + r[i + k]
-                    r[i + k] = r[4 * c + k] * v - r[6 * c + k] * out + r[i + c + k]
-                    r[i + c + k] = r[5 * c + k] * v - r[7 * c + k] * out
-                    v = out
-                y[block + n * c + k] = v
-        # Stage II
-        for i in range(block):
-            y[block + i] = _rectify(y[block + i])
-        for n in range(STEP):
-            for k in range(c):
-                w = max(np.float32(0), _INFLOW * (y[block + n * c + k] - s[k]))
-                s[k] += (w - _DECAY * s[k]) * _PERIOD
-                for i in range(1, 5):
-                    w = s[i * c + k] = _P * s[i * c + k] + (_ONE - _P) * w
-                y[block + n * c + k] = w / (_ONE + _K * s[5 * c + k])
-                s[5 * c + k] = _Q * s[5 * c + k] + (_ONE - _Q) * w
-        # Stage III
-        for n in range(STEP):
-            for k in range(c):
-                means[0, t, k] += y[block + n * c + k] * np.float32(1 / STEP)
-        for k in range(c if periodic else 0):
-            agreeing = differing = np.float32(0)
-            for n in range(STEP):
-                now, then = y[block + n * c + k], y[np.uint64(block + (n - delay[k]) * c + k)]
-                agreeing, differing = agreeing + now + then, differing + abs(now - fade[k] * then)
-            means[1, t, k], means[2, t, k] = agreeing / STEP, differing / STEP
+            for k in range(CHANNELS):
+                rates[k] += response[n * CHANNELS + k] * np.float32(1 / STEP)
+        if with_synchrony:
+            for k in range(CHANNELS):
+                means[1, t, k], means[2, t, k] = _compare_with_delayed(two_frames, k, periods[k], fades[k])
     return means
 
 
 @numba.njit(cache=True, inline="always", fastmath=True, error_model="numpy")
+def _apply_cascade(samples: np.ndarray, cascade: np.ndarray, taps: np.ndarray, response: np.ndarray) -> None:
+    """Filter a frame of samples through the cascade of zeros, and put each channel's tap in `response`.
+
+    `taps` [1 + section, 2 + STEP] holds the signal before and after each section, with two samples of the frame
+    before. It is in double precision, as the later sections amplify rounding noise.
+    """
+    for n in range(STEP):
+        taps[0, n + 2] = samples[n]
+    for section in range(cascade.shape[1]):
+        b0, b1, b2 = cascade[0, section], cascade[1, section], cascade[2, section]
+        before, after = taps[section], taps[section + 1]
+        for n in range(STEP):
+            after[n + 2] = b0 * before[n + 2] + b1 * before[n + 1] + b2 * before[n]
+        before[0], before[1] = before[STEP], before[STEP + 1]
+
+    for n in range(STEP):
+        for k in range(CHANNELS):
+            response[n * CHANNELS + k] = taps[_FIRST_CHANNEL_TAP + k, n + 2]
+
+
+@numba.njit(cache=True, inline="always", fastmath=True, error_model="numpy")
+def _apply_resonators(response: np.ndarray, table: np.ndarray) -> None:
+    """Filter a frame in place, twice, through each channel's resonator, in transposed direct form II."""
+    for n in range(STEP):
+        for k in range(CHANNELS):
+            x = response[n * CHANNELS + k] * table[_GAIN + k] + np.float32(1e-15)  # keeps silence clear of denormals
+            for memory in (_FIRST_PASS, _SECOND_PASS):
+                y = x + table[memory + k]
+                table[memory + k] = table[_B1 + k] * x - table[_A1 + k] * y + table[memory + CHANNELS + k]
+                table[memory + CHANNELS + k] = table[_B2 + k] * x - table[_A2 + k] * y
+                x = y
+            response[n * CHANNELS + k] = x
+
+
+@numba.njit(cache=True, inline="always", fastmath=True, error_model="numpy")
 def _rectify(v: np.float32) -> np.float32:
-    """G(1 + A atan(Bv)) for v > 0, else G exp(ABv), from series that vectorise; within 0.001."""
+    """The half-wave rectifier, within 0.001. It uses series, as atan and exp would not compile to vector code."""
+    # atan(x) = atan(1) + atan(z), and atan(z) is Abramowitz & Stegun's 4.4.47.
     z = (_B * abs(v) - _ONE) / (_B * abs(v) + _ONE)
-    series = np.float32(0.0208351)  # atan(x) = atan(1) + atan(z), by Abramowitz & Stegun 4.4.47
+    series = np.float32(0.0208351)
     for coefficient in (-0.0851330, 0.1801410, -0.3302995, 0.9998660):
         series = series * z * z + np.float32(coefficient)
-    e = max(-abs(v) * (_A * _B / np.float32(32)), np.float32(-0.5))
-    e = _ONE + e * (_ONE + e * (np.float32(1 / 2) + e * np.float32(1 / 6)))
+    arctangent = np.float32(0.7854096) + z * series
+
+    # exp(x) = exp(x/32)^32, and exp(x/32) is its Taylor series.
+    small = max(-abs(v) * (_A * _B / np.float32(32)), np.float32(-0.5))
+    exponential = _ONE + small * (_ONE + small * (np.float32(1 / 2) + small * np.float32(1 / 6)))
     for _ in range(5):
-        e *= e
-    return _G * (_ONE + _A * (np.float32(0.7854096) + z * series) if v > 0 else e)
+        exponential *= exponential
+    return _G * (_ONE + _A * arctangent if v > 0 else exponential)
+
+
+@numba.njit(cache=True, inline="always", fastmath=True, error_model="numpy")
+def _apply_synapses(response: np.ndarray, table: np.ndarray) -> None:
+    """Turn a rectified frame into firing rates, in place: short-term adaptation, low-pass filter and rapid AGC."""
+    for n in range(STEP):
+        for k in range(CHANNELS):
+            flow = max(np.float32(0), _INFLOW * (response[n * CHANNELS + k] - table[_RESERVOIR + k]))
+            table[_RESERVOIR + k] += (flow - _LEAK * table[_RESERVOIR + k]) * _SAMPLE_PERIOD
+
+            for section in range(4):
+                memory = _LOW_PASS + section * CHANNELS + k
+                flow = _LOW_PASS_POLE * table[memory] + (_ONE - _LOW_PASS_POLE) * flow
+                table[memory] = flow
+
+            response[n * CHANNELS + k] = flow / (_ONE + _AGC_DEPTH * table[_AGC + k])
+            table[_AGC + k] = _AGC_POLE * table[_AGC + k] + (_ONE - _AGC_POLE) * flow
+
+
+@numba.njit(cache=True, inline="always", fastmath=True, error_model="numpy")
+def _compare_with_delayed(
+    two_frames: np.ndarray, channel: int, period: int, fade: np.float32
+) -> tuple[np.float32, np.float32]:
+    """The means of y[n] + y[n−period] and of |y[n] − fade·y[n−period]| over the second of two frames."""
+    total = np.float32(0)
+    difference = np.float32(0)
+    for n in range(STEP):
+        now = two_frames[_FRAME + n * CHANNELS + channel]
+        earlier = two_frames[np.uint64(_FRAME + (n - period) * CHANNELS + channel)]  # unsigned, so never wrapped round
+        total = total + now + earlier
+        difference = difference + abs(now - fade * earlier)
+    return total / STEP, difference / STEP

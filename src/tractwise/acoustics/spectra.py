@@ -1,4 +1,8 @@
-"""Band powers, computed once, and the warped mel cepstra that follow from them by two small matrix products."""
+"""Mel cepstra under a vocal tract length warp (VTLN).
+
+The costly part is done once: `band_powers` gives the power in narrow mel bands. The cepstra at any warp then follow
+from those by two small matrix products, a warped filter bank and a discrete cosine transform.
+"""
 
 from functools import lru_cache
 
@@ -8,87 +12,113 @@ import scipy.fft
 
 RATE = 16000
 STEP = 160  # frame t covers samples t·STEP to (t+1)·STEP, under a window centred on them
-BANDS = 64
-_WINDOW, _FFT, _BLOCK = np.hamming(400).astype(np.float32), 512, 512
-_FLOOR = 1e-7  # about the power of 16-bit rounding noise, so that digital silence looks like a quiet room
+BANDS = 64  # narrow bands, between two and three to each filter of the usual bank
+
+_WINDOW = np.hamming(400).astype(np.float32)  # 25 ms
+_FFT_SIZE = 512
+_PRE_EMPHASIS = np.float32(0.97)
+_BLOCK_FRAMES = 512  # analysed at a time, so that the spectra of a long recording are never held
+_NARROW_BAND_RANGE_HZ = (20, 7900)
+_FILTER_BANK_RANGE_HZ = (60, 7700)
+_KNEE = 0.8  # the fraction of the range above which the warp fades out, so that the last filter ends where it did
+_POWER_FLOOR = np.float32(1e-7)  # about that of 16-bit rounding noise, so that digital silence is like a quiet room
 
 Warp = float | tuple[tuple[float, float], ...]
 """A speaker's frequencies over the reference speaker's: one factor, or (reference Hz, factor) knots."""
 
 
 def band_powers(samples: np.ndarray) -> np.ndarray:
-    """Power in narrow mel bands, [frame, BANDS], of samples at RATE on a full scale of 1."""
+    """Compute the power in narrow mel bands, [frame, BANDS], of samples at RATE on a full scale of 1."""
     samples = np.ascontiguousarray(samples, np.float32)
     powers = np.empty((len(samples) // STEP, BANDS), np.float32)
-    for first in range(0, len(powers), _BLOCK):
-        block = powers[first : first + _BLOCK]
-        spectrum = scipy.fft.rfft(_frames(samples, first, len(block), _WINDOW))
-        np.matmul(_power(spectrum), _narrow_bands(), out=block)
+    for first in range(0, len(powers), _BLOCK_FRAMES):
+        block = powers[first : first + _BLOCK_FRAMES]
+        spectra = scipy.fft.rfft(_windowed_frames(samples, first, len(block), _WINDOW))
+        np.matmul(_squared_magnitude(spectra), _narrow_filter_bank(), out=block)
     return powers
 
 
 def log_mel(powers: np.ndarray, warp: Warp = 1.0, bands: int = 26) -> np.ndarray:
-    """Log energies [frame, bands] of a mel filter bank, moved to where this speaker's formants lie."""
-    return np.log(powers @ _warped_bank(warp, bands) + np.float32(_FLOOR))
+    """Turn band powers [frame, BANDS] into the log energies [frame, bands] of a warped mel filter bank."""
+    return np.log(powers @ _warped_filter_bank(warp, bands) + _POWER_FLOOR)
 
 
 def mel_cepstra(powers: np.ndarray, warp: Warp = 1.0, count: int = 13) -> np.ndarray:
-    """Cepstra [frame, count] from c0 up."""
+    """Turn band powers [frame, BANDS] into warped mel cepstra [frame, count], from c0 up."""
     energies = log_mel(powers, warp)
-    return energies @ _cosines(energies.shape[1], count)
+    return energies @ _dct_matrix(energies.shape[1], count)
 
 
-def _mel(hz: np.ndarray | float) -> np.ndarray:
-    return 1127 * np.log1p(np.asarray(hz) / 700)
+def _hz_to_mel(hz: float) -> float:
+    return 1127 * np.log1p(hz / 700)
 
 
-def _edges(bands: int, low: float, high: float) -> np.ndarray:
-    return 700 * np.expm1(np.linspace(_mel(low), _mel(high), bands + 2) / 1127)
+def _mel_to_hz(mel: np.ndarray) -> np.ndarray:
+    return 700 * np.expm1(mel / 1127)
 
 
-def _triangles(hz: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    rising = (hz[:, None] - edges[:-2]) / np.diff(edges)[:-1]
-    falling = (edges[2:] - hz[:, None]) / np.diff(edges)[1:]
+def _filter_edges(count: int, low_hz: float, high_hz: float) -> np.ndarray:
+    """Frequencies [count + 2], evenly spaced in mel. Filter k starts at edge k, peaks at k + 1 and ends at k + 2."""
+    return _mel_to_hz(np.linspace(_hz_to_mel(low_hz), _hz_to_mel(high_hz), count + 2))
+
+
+def _triangular_filters(hz: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The weights [frequency, filter] of the filters with these edges, at the frequencies `hz`."""
+    starts, peaks, ends = edges[:-2], edges[1:-1], edges[2:]
+    rising = (hz[:, None] - starts) / (peaks - starts)
+    falling = (ends - hz[:, None]) / (ends - peaks)
     return np.maximum(0, np.minimum(rising, falling)).astype(np.float32)
 
 
 @lru_cache
-def _narrow_bands() -> np.ndarray:
-    return _triangles(np.fft.rfftfreq(_FFT, 1 / RATE), _edges(BANDS, 20, 7900))
+def _narrow_filter_bank() -> np.ndarray:
+    """The weights [FFT bin, BANDS]."""
+    return _triangular_filters(np.fft.rfftfreq(_FFT_SIZE, 1 / RATE), _filter_edges(BANDS, *_NARROW_BAND_RANGE_HZ))
 
 
 @lru_cache(1024)
-def _warped_bank(warp: Warp, bands: int) -> np.ndarray:
-    edges = _edges(bands, 60, 7700)
-    factor = np.interp(edges, *np.transpose(warp)) if isinstance(warp, tuple) else warp
-    # The warp fades out above a knee, so that the last filter still ends at the top of the band.
-    knee = np.searchsorted(np.maximum(edges, edges * factor), 0.8 * edges[-1]) - 1
-    moved = edges * factor
-    moved[knee:] = np.interp(edges[knee:], edges[[knee, -1]], [moved[knee], edges[-1]])
-    return _triangles(_edges(BANDS, 20, 7900)[1:-1], moved)
+def _warped_filter_bank(warp: Warp, count: int) -> np.ndarray:
+    """The weights [BANDS, count] of mel filters that are moved to where this speaker's formants lie."""
+    edges = _filter_edges(count, *_FILTER_BANK_RANGE_HZ)
+    factors = np.interp(edges, *np.transpose(warp)) if isinstance(warp, tuple) else warp
+    warped = edges * factors
+
+    # From the last edge that is below the knee both before and after the warp, go straight to the top of the range.
+    top = edges[-1]
+    knee = np.searchsorted(np.maximum(edges, warped), _KNEE * top) - 1
+    warped[knee:] = np.interp(edges[knee:], [edges[knee], top], [warped[knee], top])
+
+    band_centres = _filter_edges(BANDS, *_NARROW_BAND_RANGE_HZ)[1:-1]
+    return _triangular_filters(band_centres, warped)
 
 
 @lru_cache
-def _cosines(bands: int, count: int) -> np.ndarray:
-    return np.ascontiguousarray(scipy.fft.dct(np.eye(bands, dtype=np.float32), norm="ortho")[:, :count])
+def _dct_matrix(bands: int, count: int) -> np.ndarray:
+    """The first `count` columns of the orthonormal discrete cosine transform, [bands, count]."""
+    transform = scipy.fft.dct(np.eye(bands, dtype=np.float32), norm="ortho")
+    return np.ascontiguousarray(transform[:, :count])
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _frames(samples: np.ndarray, first: int, count: int, window: np.ndarray) -> np.ndarray:
-    """Pre-emphasised, windowed frames. The signal is mirrored at its ends."""
-    start, last = first * STEP + (STEP - len(window)) // 2, len(samples) - 1
-    signal = np.empty(count * STEP + len(window), np.float32)
-    for n in range(len(signal)):
-        at = max(last - abs(last - abs(start + n)), 1)
-        signal[n] = samples[at] - np.float32(0.97) * samples[at - 1]
-    frames = np.zeros((count, _FFT), np.float32)
+def _windowed_frames(samples: np.ndarray, first: int, count: int, window: np.ndarray) -> np.ndarray:
+    """Pre-emphasised, windowed and zero-padded frames [count, _FFT_SIZE], from frame `first` on."""
+    start = first * STEP + (STEP - len(window)) // 2
+    last = len(samples) - 1
+    emphasised = np.empty(count * STEP + len(window), np.float32)
+    for n in range(len(emphasised)):
+        mirrored = last - abs(last - abs(start + n))  # the signal is reflected at both of its ends
+        at = max(mirrored, 1)
+        emphasised[n] = samples[at] - _PRE_EMPHASIS * samples[at - 1]
+
+    frames = np.zeros((count, _FFT_SIZE), np.float32)
     for t in range(count):
-        frame, piece = frames[t], signal[t * STEP :]
+        frame = frames[t]
+        piece = emphasised[t * STEP :]
         for n in range(len(window)):
             frame[n] = piece[n] * window[n]
     return frames
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _power(spectrum: np.ndarray) -> np.ndarray:
-    return spectrum.real**2 + spectrum.imag**2
+def _squared_magnitude(spectra: np.ndarray) -> np.ndarray:
+    return spectra.real**2 + spectra.imag**2
