@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Command(NamedTuple):
-    """A line of help, and the function from the job's result and the path of its output to the closing message."""
+    """A line of help, and the function from the job's result and where it was written to the closing message."""
 
     help: str
     message: Callable[..., str]
@@ -47,7 +47,8 @@ def _estimated(speakers: "DataFrame", output: Path) -> str:
 
 
 def _clustered(speakers: "DataFrame", output: Path) -> str:
-    return f"Put {speakers['cluster'].count()} speakers in {speakers['cluster'].nunique()} clusters: {output}"
+    clusters = speakers["cluster"]
+    return f"Put {clusters.count()} speakers in {clusters.nunique()} clusters: {output}"
 
 
 def _classified(tokens: "DataFrame", output: Path) -> str:

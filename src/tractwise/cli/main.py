@@ -7,6 +7,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
@@ -41,9 +42,13 @@ def _callback(command: str) -> Callable[..., None]:
     """The function that typer calls for a command: it runs the job, and prints the closing message."""
 
     def run(**typed: object) -> None:
+        from tractwise.formats.files import written_to
+
         options = {keyword: job_value(command, keyword, value) for keyword, value in typed.items()}
         result = getattr(tractwise, command)(**options)
-        print(printable(COMMANDS[command].message(result, options["output"])))
+        output = options["output"]
+        destination = written_to(output) if isinstance(output, Path) else None
+        print(printable(COMMANDS[command].message(result, destination)))
 
     signature = command_signature(command)
     run.__name__ = command
