@@ -1,5 +1,6 @@
 """Error rates from the edit distance, and the distance between two sets of boundaries."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -7,6 +8,8 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from tractwise.corpus.records import Interval
+
+_TOUCHING_S = 1e-4  # intervals that are nearer to each other than this share a boundary
 
 
 class Edits(NamedTuple):
@@ -19,23 +22,24 @@ class Edits(NamedTuple):
 
     @property
     def errors(self) -> int:
+        """The edit distance."""
         return self.substitutions + self.deletions + self.insertions
 
     @property
     def rate(self) -> float:
         """Errors per reference symbol."""
-        return self.errors / self.length if self.length else float("nan")
+        return self.errors / self.length if self.length else math.nan
 
 
 def count_edits(reference: Sequence[str], hypothesis: Sequence[str]) -> Edits:
-    """Compare two sequences of symbols."""
-    kinds = Counter(edit.tag for edit in Levenshtein.editops(*_numbered(reference, hypothesis)))
-    return Edits(len(reference), kinds["replace"], kinds["delete"], kinds["insert"])
+    """Count the substitutions, deletions and insertions of a Levenshtein alignment."""
+    operations = Counter(edit.tag for edit in Levenshtein.editops(*_as_numbers(reference, hypothesis)))
+    return Edits(len(reference), operations["replace"], operations["delete"], operations["insert"])
 
 
 def total_edits(edits: Iterable[Edits]) -> Edits:
     """The sum over utterances."""
-    return Edits(*map(sum, zip(*edits, strict=True)))
+    return Edits(*(sum(counts) for counts in zip(*edits, strict=True)))
 
 
 def boundary_errors(reference: Sequence[Interval], hypothesis: Sequence[Interval]) -> list[float]:
@@ -43,17 +47,22 @@ def boundary_errors(reference: Sequence[Interval], hypothesis: Sequence[Interval
 
     A boundary that two intervals share counts once, as the start of the second.
     """
+    reference_labels = [interval.label for interval in reference]
+    hypothesis_labels = [interval.label for interval in hypothesis]
     errors = []
-    for block in Levenshtein.opcodes(*_numbered([i.label for i in reference], [i.label for i in hypothesis])):
-        if block.tag in ("equal", "replace"):
-            for index, found in enumerate(hypothesis[block.dest_start : block.dest_end], block.src_start):
-                errors.append(found.start - reference[index].start)
-                if index + 1 == len(reference) or reference[index + 1].start - reference[index].end > 1e-4:
-                    errors.append(found.end - reference[index].end)
+    for block in Levenshtein.opcodes(*_as_numbers(reference_labels, hypothesis_labels)):
+        if block.tag not in ("equal", "replace"):
+            continue
+        for index, found in enumerate(hypothesis[block.dest_start : block.dest_end], block.src_start):
+            expected = reference[index]
+            errors.append(found.start - expected.start)
+            is_last = index + 1 == len(reference)
+            if is_last or reference[index + 1].start - expected.end > _TOUCHING_S:
+                errors.append(found.end - expected.end)
     return errors
 
 
-def _numbered(first: Sequence[str], second: Sequence[str]) -> tuple[list[int], list[int]]:
-    """rapidfuzz compares hashes, and numbers are their own."""
-    numbers: dict[str, int] = {}
-    return [numbers.setdefault(s, len(numbers)) for s in first], [numbers.setdefault(s, len(numbers)) for s in second]
+def _as_numbers(reference: Sequence[str], hypothesis: Sequence[str]) -> tuple[list[int], list[int]]:
+    """Number the symbols. rapidfuzz compares hashes, which two strings may share but two small numbers do not."""
+    numbers = {symbol: number for number, symbol in enumerate(dict.fromkeys([*reference, *hypothesis]))}
+    return [numbers[symbol] for symbol in reference], [numbers[symbol] for symbol in hypothesis]
