@@ -8,8 +8,10 @@ import sys
 import time
 
 import pytest
+import soundfile
 
 from tractwise.cli.main import app, main
+from tractwise.formats.files import write_result
 
 COMMAND = [sys.executable, "-m", "tractwise"]
 
@@ -66,6 +68,24 @@ def test_a_disk_that_fills_up_leaves_the_earlier_result(tmp_path):
     assert (done.returncode, done.stderr) == (1, "Error: out.csv: File too large.\n")
     assert {path.name for path in tmp_path.iterdir()} == {"text", "out.csv"}
     assert (tmp_path / "out.csv").read_text() == "earlier"
+
+
+def test_no_room_for_a_decoded_copy_stops_the_run_and_costs_no_result(make, examples):
+    resource = pytest.importorskip("resource")
+    folder = make({"in/a.txt": (examples / "man/dog.txt").read_text(), "small/keep": ""})
+    soundfile.write(folder / "in/a.mp3", *soundfile.read(examples / "man/dog.flac"))
+    earlier = write_result("earlier", folder / "out/textgrids/a.TextGrid")
+    done = subprocess.run(
+        [*COMMAND, "align", "in", "-o", "out"],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1", "TMPDIR": str(folder / "small")},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
+    )
+    assert done.returncode == 1 and done.stderr.startswith(f"Error: There is no room in {folder / 'small'} for")
+    assert "TMPDIR" in done.stderr and "Traceback" not in done.stderr
+    assert earlier.read_text() == "earlier"
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs signals")

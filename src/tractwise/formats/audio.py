@@ -1,15 +1,16 @@
-"""Audio files to samples. libsndfile reads spans in place; what it cannot read or seek in, FFmpeg decodes once."""
+"""Audio files to samples.
+
+libsndfile reads a span straight from the file. What it cannot read whole, or cannot seek in, FFmpeg decodes once to a
+temporary copy, and spans are read from that.
+"""
 
 import os
-import re
-import tempfile
-import threading
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import lru_cache
-from itertools import chain, groupby
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import soundfile
@@ -17,16 +18,27 @@ import soxr
 
 from tractwise.corpus.records import Utterance
 from tractwise.errors import TractwiseError
+from tractwise.formats.audio_headers import is_truncated, is_unfinished_wav, ogg_links
+from tractwise.formats.audio_limits import RATES, check_limits, not_audio, unreadable  # noqa: F401
 from tractwise.parallel import from_caller
 from tractwise.problem_kinds import ProblemKind
 
-AUDIO_SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".sph", ".nist", ".wv1", ".aif", ".aiff", ".aifc", ".au"}
-AUDIO_SUFFIXES |= {".caf", ".w64", ".rf64", ".bwf", ".mp3", ".m4a", ".mp4", ".aac", ".wma", ".webm", ".mov", ".mkv"}
-AUDIO_SUFFIXES |= {".amr", ".3gp"}
-MAX_HOURS = 24
-RATES = range(4000, 768_001)
-_BLOCK = 2**20  # samples decoded at a time
-_LIBSNDFILE = (b"RIFF", b"RIFX", b"RF64", b"riff", b"fLaC", b"OggS", b"NIST", b"FORM", b".snd", b"caff")
+if TYPE_CHECKING:
+    from tractwise.formats.audio_decoding import DecodedCopy
+
+AUDIO_SUFFIXES = {
+    *(".wav", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".au", ".caf", ".sph", ".nist", ".wv1"),
+    *(".flac", ".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".wma", ".amr"),
+    *(".mp4", ".mov", ".mkv", ".webm", ".3gp"),
+}
+
+# How the files begin that libsndfile is asked to read. It reads MP3 too, but only estimates its length.
+_LIBSNDFILE_MAGIC = (b"RIFF", b"RIFX", b"RF64", b"riff", b"fLaC", b"OggS", b"NIST", b"FORM", b".snd", b"caff")
+_UNKNOWN_LENGTH = 2**63 - 1  # libsndfile's count of frames for a file that was written to a pipe
+_FRAMES_AT_A_TIME = 2**20
+
+# Channels that correlate below this carry one sound in opposite polarity. Different voices correlate near zero.
+_OPPOSITE_POLARITY = -0.5
 
 
 class Header(NamedTuple):
@@ -38,40 +50,37 @@ class Header(NamedTuple):
     truncated: bool = False
 
 
-class _Copy(NamedTuple):
-    """Decoded samples in a file without a name, which goes when nothing refers to it, however the process ends."""
+class _Version(NamedTuple):
+    """The key under which facts about a file are cached. It changes when the file does."""
 
-    file: IO[bytes]
-    header: Header
-    lock: threading.Lock
+    path: Path
+    size: int
+    inode: int
+    modified_ns: int
+    changed_ns: int
 
 
 def read_audio(utterance: Utterance, rate: int | None = None) -> tuple[np.ndarray, int]:
     """The utterance's span as mono float32 in [-1, 1], resampled to `rate` if given, and the file's own rate."""
-    path, channel = utterance.path, utterance.channel
-    with _open(path) as file:
-        if channel is not None and channel >= file.channels:
-            raise TractwiseError(f"{path} has no channel {channel + 1}. Check --channels.", ProblemKind.NO_SUCH_CHANNEL)
-        own = file.samplerate
-        first = min(max(round(utterance.start * own), 0), file.frames)
-        last = file.frames if utterance.end is None else min(round(utterance.end * own), file.frames)
+    with _open(utterance.path) as file:
+        own_rate = file.samplerate
+        first = min(max(round(utterance.start * own_rate), 0), file.frames)
+        last = file.frames if utterance.end is None else min(round(utterance.end * own_rate), file.frames)
+        rate = rate or own_rate
+        resampler = soxr.ResampleStream(own_rate, rate, 1) if rate != own_rate else None
+
+        samples = np.empty(max(last - first, 0) * rate // own_rate + 2, np.float32)
+        filled = 0
         if first:
             file.seek(first)
-        ratio = (rate or own) / own
-        stream = soxr.ResampleStream(own, rate, 1) if ratio != 1 else None
-        samples, filled = np.empty(int(max(last - first, 0) * ratio) + 2, np.float32), 0
-        for position in range(first, last, _BLOCK):
-            block = file.read(min(_BLOCK, last - position), "float32", always_2d=True)
-            mono = block.mean(axis=1) if channel is None and file.channels > 1 else block[:, channel or 0]
-            if not np.isfinite(mono).all():
-                raise TractwiseError(
-                    f"{path} holds samples that are not numbers. Export it again.", ProblemKind.UNREADABLE_AUDIO
-                )
-            if stream:
-                mono = stream.resample_chunk(np.ascontiguousarray(mono), last=position + _BLOCK >= last)
+        for position in range(first, last, _FRAMES_AT_A_TIME):
+            block = file.read(min(_FRAMES_AT_A_TIME, last - position), "float32", always_2d=True)
+            mono = _one_channel(block, utterance)
+            if resampler:
+                mono = resampler.resample_chunk(mono, last=position + _FRAMES_AT_A_TIME >= last)
             samples[filled : filled + len(mono)] = mono
             filled += len(mono)
-    return samples[:filled], own
+    return samples[:filled], own_rate
 
 
 def resample(samples: np.ndarray, rate: int, new_rate: int) -> np.ndarray:
@@ -86,129 +95,118 @@ def duration(path: str | Path) -> float:
 
 
 def read_header(path: str | Path) -> Header:
-    """A recording's rate, channels and length. For MP3 and M4A the length is that of the decoded samples."""
-    with _errors(Path(path)):
-        return _header(*_version(Path(path)))
+    """A recording's rate, channels and length. If it has to be decoded, the length is that of the decoded samples."""
+    with _naming_errors(Path(path)):
+        return _header(_version(Path(path)))
 
 
-def _version(path: Path) -> tuple[Path, tuple[int, ...]]:
-    """The key under which facts about a file are cached. It changes when the file does."""
-    status = from_caller(path).stat()
-    return path, (status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
+def _one_channel(block: np.ndarray, utterance: Utterance) -> np.ndarray:
+    """The utterance's channel of a block `[frame, channel]`, or else the mix of all."""
+    path, channel = utterance.path, utterance.channel
+    if channel is not None and channel >= block.shape[1]:
+        raise TractwiseError(f"{path} has no channel {channel + 1}. Check --channels.", ProblemKind.NO_SUCH_CHANNEL)
+    if channel is not None:
+        block = block[:, channel : channel + 1]
+    if not np.isfinite(block).all():
+        raise unreadable(f"{path} holds samples that are not numbers. Export it again.")
+    return np.ascontiguousarray(block[:, 0]) if block.shape[1] == 1 else _mix(block)
 
 
-@lru_cache(maxsize=2**14)
-def _header(path: Path, version: tuple[int, ...]) -> Header:
-    start = _start(path)
-    if not _in_place(path):
-        mp3 = re.search(rb"(?s)(?:Xing|Info)\0\0\0[\x03\x07\x0f].{4}(.{4})", start)  # the encoder's count of bytes
-        return _decoded(path, version).header._replace(
-            truncated=bool(mp3 and int.from_bytes(mp3[1]) > version[0] + 4096)
-        )
-    with _open(path) as file:
-        if file.format == "FLAC" and file.frames:
-            file.seek(file.frames - 1)  # fails if the end is missing
-        return Header(file.samplerate, file.channels, file.frames / file.samplerate, _is_cut(file, start))
-
-
-def _is_cut(file: soundfile.SoundFile, start: bytes) -> bool:
-    if sizes := re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", file.extra_info):
-        return int(sizes[2]) + 1024 < int(sizes[1]) < 0x7FFF0000  # a program that streams writes 2 or 4 GiB there
-    if sphere := re.match(rb"(?s)NIST.*?sample_count -i (\d+)", start):
-        return file.frames * file.channels + 512 < int(sphere[1])
-    return "lacks an end-of-stream bit" in file.extra_info and "Junk after the last page" in file.extra_info
-
-
-def _in_place(path: Path) -> bool:
-    """Whether libsndfile reads all of it. A recorder that loses power leaves a WAV header that counts too few bytes."""
-    start, size = _start(path), from_caller(path).stat().st_size
-    unfinished = start.startswith(b"RIFF") and size > 1.1 * int.from_bytes(start[4:8], "little") + 4096
-    return start.startswith(_LIBSNDFILE) and not unfinished
-
-
-def _start(path: Path) -> bytes:
-    with from_caller(path).open("rb") as file:
-        if not (start := file.read(4096)):
-            raise TractwiseError(f"{path} is empty, not audio. Copy or export it again.", ProblemKind.UNREADABLE_AUDIO)
-        return start
+def _mix(block: np.ndarray) -> np.ndarray:
+    """The mean over the channels of `[frame, channel]`, after inverting any that would cancel the loudest."""
+    channels = np.ascontiguousarray(block.T)
+    if len(block) < 2:
+        return channels.mean(axis=0)
+    centred = channels - channels.mean(axis=1, keepdims=True)
+    energies = np.einsum("cf,cf->c", centred, centred)
+    loudest = energies.argmax()
+    products = np.einsum("cf,f->c", centred, centred[loudest])
+    inverted = products < _OPPOSITE_POLARITY * np.sqrt(energies) * np.sqrt(energies[loudest])
+    channels[inverted != inverted[0]] *= -1  # the first channel keeps its sign, so that all blocks agree
+    return channels.mean(axis=0)
 
 
 @contextmanager
 def _open(path: Path) -> Iterator[soundfile.SoundFile]:
-    with _errors(path):
-        if _in_place(path):
-            with soundfile.SoundFile(str(from_caller(path)) if os.name == "nt" else bytes(from_caller(path))) as file:
-                _check_limits(path, file.samplerate, file.frames)
+    """Open a recording, or its decoded copy, for reading spans."""
+    with _naming_errors(path):
+        version = _version(path)
+        if _header_if_seekable(version):
+            with _open_with_libsndfile(path) as file:
                 yield file
         else:
-            copy = _decoded(*_version(path))
+            copy = _decoded(version)
             with copy.lock:
                 copy.file.seek(0)
-                with soundfile.SoundFile(copy.file, "r", *copy.header[:2], "FLOAT", format="RAW") as file:
+                with soundfile.SoundFile(copy.file, "r", copy.rate, copy.channels, "FLOAT", format="RAW") as file:
                     yield file
 
 
+def _open_with_libsndfile(path: Path) -> soundfile.SoundFile:
+    location = from_caller(path)
+    return soundfile.SoundFile(str(location) if os.name == "nt" else bytes(location))  # a name may not be valid text
+
+
 @contextmanager
-def _errors(path: Path) -> Iterator[None]:
+def _naming_errors(path: Path) -> Iterator[None]:
+    """Turn the errors of the system and of libsndfile into ours."""
     try:
         yield
     except OSError as error:
-        raise TractwiseError(f"Cannot read {path}: {error.strerror}.", ProblemKind.UNREADABLE_AUDIO) from error
+        raise unreadable(f"Cannot read {path}: {error.strerror}.") from error
     except soundfile.LibsndfileError as error:
-        raise _unreadable(path, error.error_string) from error
+        raise not_audio(path, error.error_string) from error
+
+
+def _version(path: Path) -> _Version:
+    status = from_caller(path).stat()
+    if not stat.S_ISREG(status.st_mode):  # opening a named pipe would wait for ever
+        raise unreadable(f"{path} is a pipe, a device or a folder, not audio. Save the sound as a file.")
+    if status.st_size == 0:
+        raise unreadable(f"{path} is empty, not audio. Copy or export it again.")
+    return _Version(path, status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=2**14)
+def _header(version: _Version) -> Header:
+    header = _header_if_seekable(version)
+    if header:
+        return header
+    copy = _decoded(version)
+    return Header(copy.rate, copy.channels, copy.frames / copy.rate, copy.truncated)
+
+
+@lru_cache(maxsize=2**14)
+def _header_if_seekable(version: _Version) -> Header | None:
+    """The header of a file in which libsndfile can read any span, or None for one that has to be decoded."""
+    path = version.path
+    with from_caller(path).open("rb") as source:
+        start = source.read(1024)
+        if start.startswith(b"NIST") and b"embedded-shorten" in start:
+            raise unreadable(f"{path} is SPHERE with shorten compression. Convert it with `sph2pipe -f wav`.")
+        if not start.startswith(_LIBSNDFILE_MAGIC) or is_unfinished_wav(source):
+            return None
+        links = ogg_links(source)
+        if links and len(links.ranges) > 1:  # libsndfile would stop after the first
+            return None
+        truncated = links.truncated if links else is_truncated(source)
+
+    try:
+        file = _open_with_libsndfile(path)
+    except soundfile.LibsndfileError:  # a codec that it lacks, such as AAC in CAF
+        return None
+    with file:
+        if not file.seekable() or file.frames == _UNKNOWN_LENGTH:
+            return None
+        check_limits(path, file.samplerate, file.frames)
+        if file.format == "FLAC" and file.frames:
+            file.seek(file.frames - 1)  # fails if the end is missing
+        return Header(file.samplerate, file.channels, file.frames / file.samplerate, truncated)
 
 
 @lru_cache(maxsize=8)
-def _decoded(path: Path, version: tuple[int, ...]) -> _Copy:
-    """An uncompressed copy, in which spans can be read exactly."""
-    import av
+def _decoded(version: _Version) -> "DecodedCopy":
+    from tractwise.formats.audio_decoding import decode  # most corpora never need FFmpeg
 
-    copy, frames = tempfile.TemporaryFile(), 0  # noqa: SIM115
-    # A file object and a list of formats, so that a playlist under an audio name opens nothing else.
-    formats = {"format_whitelist": "mp3,mov,aac,asf,matroska,amr,flac,wav", "ignore_length": "1"}
-    try:
-        with from_caller(path).open("rb") as source, av.open(source, "r", options=formats) as file:
-            codec = file.streams.audio[0].codec_context
-            rate, layout = codec.sample_rate, codec.layout
-            _check_limits(path, rate, rate * (file.duration or 0) // av.time_base)
-            # Joined files can change from mono to stereo, or to another rate, on the way.
-            for _, part in groupby(_frames(file), lambda frame: (frame.sample_rate, frame.layout.name)):
-                to_float = av.AudioResampler("flt", layout, rate, frame_size=2**16)
-                for block in chain.from_iterable(map(to_float.resample, chain(part, [None]))):
-                    copy.write(block.to_ndarray().tobytes())
-                    frames += block.samples
-    except (av.FFmpegError, IndexError) as error:
-        raise _unreadable(path, getattr(error, "strerror", "it has no sound track")) from error
-    return _Copy(copy, Header(rate, layout.nb_channels, frames / rate), threading.Lock())
-
-
-def _frames(file: Any) -> Iterator[Any]:
-    """Like any player, go on past a damaged packet: MP3 files often end in one."""
-    import av
-
-    for packet in file.demux(audio=0):
-        with suppress(av.InvalidDataError):
-            yield from packet.decode()
-
-
-def _check_limits(path: Path, rate: int, frames: int) -> None:
-    if rate not in RATES:
-        raise TractwiseError(
-            f"{path} is sampled at {rate} Hz, outside the limits of 4 to 768 kHz.", ProblemKind.UNREADABLE_AUDIO
-        )
-    if frames > MAX_HOURS * 3600 * rate:
-        raise TractwiseError(
-            f"{path} is cut short, or longer than the limit of {MAX_HOURS} hours.", ProblemKind.UNREADABLE_AUDIO
-        )
-
-
-def _unreadable(path: Path, reason: str) -> TractwiseError:
-    if b"embedded-shorten" in _start(path):
-        return TractwiseError(
-            f"{path} is SPHERE with shorten compression. Convert it with `sph2pipe -f wav`.",
-            ProblemKind.UNREADABLE_AUDIO,
-        )
-    return TractwiseError(
-        f"{path} is not audio, or is damaged or cut short ({reason.rstrip('.')}). Copy or export it again.",
-        ProblemKind.UNREADABLE_AUDIO,
-    )
+    with from_caller(version.path).open("rb") as source:
+        return decode(version.path, source)

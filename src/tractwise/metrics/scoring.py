@@ -62,8 +62,10 @@ def compare(reference: Sequence[Utterance], hypothesis: Sequence[Utterance], uni
     both = [*reference, *hypothesis]
     if unit == "word":
         symbols = word_symbols(both)
+    elif timit:
+        symbols = timit_symbols(both)
     else:
-        symbols = timit_symbols(both) if timit else phone_symbols(both)
+        symbols = phone_symbols(both)
 
     pairs = pair_up(reference, hypothesis)
     edits = {}
