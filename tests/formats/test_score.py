@@ -50,9 +50,27 @@ def test_plain_transcripts_are_a_reference(make):
     assert score(folder / "r", folder / "h").total == score(folder / "c/a.txt", folder / "h").total == (2, 1, 0, 0)
 
 
-def test_timit_folding_and_the_case_of_sampa(make):
-    folder = make({"r": "u h# q ix tcl t ao", "h": "u ih t aa", "sampa": "u s I S @", "lower": "u s i s @"})
-    assert score(folder / "r", folder / "h", timit=True).total == (3, 0, 0, 0)
+TIMIT = ["h#", "q", "ix", "tcl", "t", "ao", "pau", "bcl", "b", "h#"]  # folded: sil ih sil t aa sil sil b sil
+
+
+@pytest.mark.parametrize(
+    ("name", "files"),
+    [
+        ("r", {"r": "u " + " ".join(TIMIT)}),
+        ("r", {"r/u.wav": 1, "r/u.PHN": "".join(f"{1600 * i} {1600 * i + 1600} {p}\n" for i, p in enumerate(TIMIT))}),
+        ("r.ctm", {"r.ctm": "".join(f"u 1 {i / 10} 0.1 {phone}\n" for i, phone in enumerate(TIMIT))}),
+    ],
+)
+def test_timit_scoring_counts_silence_as_a_class(make, name, files):
+    folder = make(files | {"same": "u sil ih cl t aa epi vcl b sil", "bare": "u IH1 T AA1 P"})
+    assert score(folder / name, folder / "same", timit=True).total == (9, 0, 0, 0)
+    result = score(folder / name, folder / "bare", timit=True)
+    assert (result.total, result.sclite_errors) == ((9, 1, 5, 0), 1)
+    assert "with optional silences, as by sclite: 11.11%" in str(result)
+
+
+def test_case_tells_sampa_phones_apart(make):
+    folder = make({"sampa": "u s I S @", "lower": "u s i s @"})
     assert score(folder / "sampa", folder / "lower").total == (4, 2, 0, 0)
 
 

@@ -19,8 +19,8 @@ from tractwise.corpus.problems import Problem
 from tractwise.errors import TractwiseError
 from tractwise.formats.audio import AUDIO_SUFFIXES
 from tractwise.formats.files import as_utf8, atomic, write_result
-from tractwise.formats.folder import ANNOTATION_SUFFIXES, has_audio_beside
 from tractwise.formats.kaldi import KALDI_FILES
+from tractwise.formats.pairing import ANNOTATION_SUFFIXES, has_audio_beside
 
 if TYPE_CHECKING:
     import pandas as pd

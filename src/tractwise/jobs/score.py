@@ -33,13 +33,13 @@ def score(
         output: a CSV file for the errors of each utterance or recording.
         words: compare words (True) or phones (False). The default is whichever the hypothesis holds, phones first.
         lexicon: gives the phones of a reference that has only words: each word's first pronunciation.
-        timit: fold TIMIT's 61 phones to the usual 39.
+        timit: fold TIMIT's 61 phones to the usual 39 classes, of which silence is one, as Kaldi's TIMIT recipe does.
     """
     check_output(output, reference, hypothesis, lexicon)
-    expected = read_labels(reference, results=False).utterances
-    found = read_labels(hypothesis, results=True).utterances
+    expected = read_labels(reference, results=False, pauses=timit).utterances
+    found = read_labels(hypothesis, results=True, pauses=timit).utterances
     if words is None:
-        words = holds_words(expected, found)
+        words = not timit and holds_words(expected, found)
 
     expected = _transcribed(expected)
     if not words and any(utterance.text and not has_phones(utterance) for utterance in expected):

@@ -5,11 +5,18 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from tractwise.corpus.records import Interval
 
 _TOUCHING_S = 1e-4  # intervals that are nearer to each other than this share a boundary
+
+# The costs by which NIST's sclite aligns two transcripts.
+_SCLITE_SUBSTITUTION = 4
+_SCLITE_INSERTION = 3
+_SCLITE_DELETION = 3
+_SCLITE_OPTIONAL_DELETION = 2
 
 
 class Edits(NamedTuple):
@@ -35,6 +42,24 @@ def count_edits(reference: Sequence[str], hypothesis: Sequence[str]) -> Edits:
     """Count the substitutions, deletions and insertions of a Levenshtein alignment."""
     operations = Counter(edit.tag for edit in Levenshtein.editops(*_as_numbers(reference, hypothesis)))
     return Edits(len(reference), operations["replace"], operations["delete"], operations["insert"])
+
+
+def count_errors_with_optional(reference: Sequence[str], hypothesis: Sequence[str], optional: str) -> int:
+    """Count errors as sclite does when the reference's symbol `optional` may be deleted without one.
+
+    Of the alignments with sclite's least cost, this takes the one with the fewest errors.
+    """
+    scale = len(reference) + len(hypothesis) + 1  # a path's total is `scale * cost + errors`, so cost decides first
+    found = np.array(hypothesis, dtype=str)
+    insertions = (scale * _SCLITE_INSERTION + 1) * np.arange(len(found) + 1, dtype=np.int64)
+    totals = insertions  # of the best path to each prefix of the hypothesis
+    for symbol in reference:
+        deletion = scale * _SCLITE_OPTIONAL_DELETION if symbol == optional else scale * _SCLITE_DELETION + 1
+        paired = totals[:-1] + (scale * _SCLITE_SUBSTITUTION + 1) * (found != symbol)
+        totals = totals + deletion
+        totals[1:] = np.minimum(totals[1:], paired)
+        totals = np.minimum.accumulate(totals - insertions) + insertions
+    return int(totals[-1] % scale)
 
 
 def total_edits(edits: Iterable[Edits]) -> Edits:

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from tractwise.corpus.records import Interval, Utterance
+from tractwise.corpus.records import SILENCE, Interval, Utterance
 from tractwise.errors import TractwiseError, listing
-from tractwise.metrics.edits import Edits, boundary_errors, count_edits, total_edits
+from tractwise.metrics.edits import Edits, boundary_errors, count_edits, count_errors_with_optional, total_edits
 from tractwise.metrics.pairing import pair_up
 from tractwise.metrics.symbols import phone_symbols, timit_symbols, word_symbols
 
@@ -26,6 +26,7 @@ class Score:
     edits: dict[str, Edits]  # by utterance or recording
     boundary_errors: list[float]  # hypothesis minus reference, in seconds; empty unless both have boundaries
     missing: list[str]  # in the reference alone, and counted as deleted
+    sclite_errors: int | None = None  # for TIMIT's classes, the errors if a silence may be deleted without one
 
     @property
     def total(self) -> Edits:
@@ -48,6 +49,9 @@ class Score:
 
     def __str__(self) -> str:
         lines = [f"{self.unit} error rate: {_describe(self.total)}"]
+        if self.sclite_errors is not None:
+            rate = self.sclite_errors / self.total.length
+            lines.append(f"with optional silences, as by sclite: {rate:.2%} ({self.sclite_errors} errors)")
         if self.boundary_errors:
             shares = ", ".join(f"{self.within(ms / 1000):.1%} within {ms} ms" for ms in _TOLERANCES_MS)
             mean_ms = 1000 * self.mean_boundary_error
@@ -68,14 +72,20 @@ def compare(reference: Sequence[Utterance], hypothesis: Sequence[Utterance], uni
         symbols = phone_symbols(both)
 
     pairs = pair_up(reference, hypothesis)
-    edits = {}
-    errors = []
-    for name, pair in pairs.items():
-        edits[name] = count_edits(*(_transcript(side, unit, symbols) for side in pair))
-        errors += boundary_errors(*(_intervals(side, unit, symbols) for side in pair))
+    transcripts = {name: [_transcript(side, unit, symbols) for side in pair] for name, pair in pairs.items()}
+    edits = {name: count_edits(expected, found) for name, (expected, found) in transcripts.items()}
     if not total_edits(edits.values()).length:
         raise TractwiseError(f"The reference has no {unit}s to score against.")
-    return Score(unit, edits, errors, missing=[name for name, pair in pairs.items() if not pair.hypothesis])
+
+    sclite_errors = None
+    if timit and unit == "phone":
+        counts = (count_errors_with_optional(expected, found, SILENCE) for expected, found in transcripts.values())
+        sclite_errors = sum(counts)
+    errors = []
+    for pair in pairs.values():
+        errors += boundary_errors(_intervals(pair.reference, unit, symbols), _intervals(pair.hypothesis, unit, symbols))
+    missing = [name for name, pair in pairs.items() if not pair.hypothesis]
+    return Score(unit, edits, errors, missing, sclite_errors)
 
 
 def _transcript(utterances: list[Utterance], unit: Unit, symbols: Mapping[str, str]) -> list[str]:
@@ -88,9 +98,10 @@ def _transcript(utterances: list[Utterance], unit: Unit, symbols: Mapping[str, s
 
 
 def _intervals(utterances: list[Utterance], unit: Unit, symbols: Mapping[str, str]) -> list[Interval]:
-    """The same symbols with their times, where they have any."""
+    """The same symbols with their times, where they have any, and never silence."""
     timed = (interval for utterance in utterances for interval in _timed(utterance, unit))
-    return sorted(Interval(start, end, symbols[label]) for start, end, label, _ in timed if symbols[label])
+    intervals = (Interval(interval.start, interval.end, symbols[interval.label]) for interval in timed)
+    return sorted(interval for interval in intervals if interval.label not in ("", SILENCE))
 
 
 def _timed(utterance: Utterance, unit: Unit) -> tuple[Interval, ...]:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tractwise.corpus.records import UNKNOWN, Utterance, is_silence
+from tractwise.corpus.records import SILENCE, UNKNOWN, Utterance, is_silence
 from tractwise.corpus.text import strip_punctuation
 from tractwise.errors import TractwiseError, listing
 from tractwise.language.lexicon import Lexicon, plain_spelling
@@ -64,8 +64,11 @@ def phone_symbols(utterances: Sequence[Utterance]) -> dict[str, str]:
 
 
 def timit_symbols(utterances: Sequence[Utterance]) -> dict[str, str]:
-    """The symbol of each phone among TIMIT's 39 classes. Pauses, closures and the glottal stop have the empty one."""
-    return _without_pauses({phone.label: fold_timit(phone.base.lower()) for phone in _phone_set(utterances)})
+    """The symbol of each phone among TIMIT's 39 classes. Pauses and closures are `sil`, and `q` has none."""
+    return {
+        phone.label: SILENCE if is_silence(phone.label) else fold_timit(phone.base.lower())
+        for phone in _phone_set(utterances)
+    }
 
 
 def _is_of_unknown_unit(side: Sequence[Utterance]) -> bool:
