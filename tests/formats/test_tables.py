@@ -21,6 +21,7 @@ SAME = {
     "quoted decimal commas": CLEAN.replace("512.3", '"512,3"'),
     "windows-1252": CLEAN.encode("cp1252"),
     "unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "full-width digits": CLEAN.replace("512.3", "５１２．３").replace("980", "９８０"),
     "old mac": CLEAN.replace("\n", "\r"),
     "decomposed": CLEAN.replace("é", "e\u0301"),
     "spaces": CLEAN.replace(",", " , "),
@@ -54,6 +55,10 @@ def test_ids_and_labels_stay_text(make):
     ids = ["NA", "null", "nan", "007", "7", "7.0", "1e3", "Total"]
     table = read(make, "speaker,vowel,f1,site\n" + "".join(f"{id},{id},1,01\n" for id in ids))
     assert list(table.speaker) == list(table.vowel) == ids and set(table.site) == {"01"}
+
+
+def test_a_heading_in_words_answers_to_its_name(make):
+    assert read_table(make({"t.csv": "Speaker,Oral cm\na,8.5"}) / "t.csv", required=["oral_cm"]).oral_cm[0] == 8.5
 
 
 def test_sampa_stress_marks_do_not_swallow_rows(make):

@@ -13,8 +13,11 @@ _MISSING = {
     *("#n/a", "#div/0!", "#value!", "#num!", "#ref!"),  # spreadsheets
 }
 _MARKS = ".,"
+_TO_ASCII = str.maketrans(
+    "０１２３４５６７８９．，－−", "0123456789.,--"
+)  # as East Asian keyboards and typographers write
 
-_DIGITS_AND_MARKS = re.compile(r"[-\d.,]*")
+_DIGITS_AND_MARKS = re.compile(r"[-0-9.,]*")
 _SPACE_BETWEEN_THOUSANDS = re.compile(r"(?<=\d)[\s'’](?=\d{3}\b)")  # 2 280, or the Swiss 2'280
 # Numbers in which a mark could be the decimal one (512,3 or 2,280), and those in which it could set thousands apart
 # (2,280 or 2,280.5).
@@ -89,10 +92,10 @@ class NumberColumn:
 
 
 def _tidy(cell: str) -> str:
-    """Take the spaces out from between thousands, and turn a typographic minus into a hyphen."""
+    """Take the spaces out from between thousands, and write digits and signs in ASCII."""
     if _DIGITS_AND_MARKS.fullmatch(cell):
         return cell
-    return _SPACE_BETWEEN_THOUSANDS.sub("", cell).replace("−", "-")
+    return _SPACE_BETWEEN_THOUSANDS.sub("", cell.translate(_TO_ASCII))
 
 
 def _is_decimal_mark(mark: str, cell: str) -> bool:

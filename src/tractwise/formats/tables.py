@@ -69,7 +69,9 @@ def _with_headings(table: pd.DataFrame, wanted: list[str]) -> pd.DataFrame:
 
 
 def _heading_key(heading: object) -> str:
-    return _HERTZ_AT_THE_END.sub("", str(heading).strip().casefold())
+    """What two spellings of one heading share: `Oral cm` and `oral_cm`, or `F1 (Hz)` and `f1`."""
+    words = _HERTZ_AT_THE_END.sub("", str(heading).strip().casefold()).split()
+    return "_".join(words)
 
 
 def _convert_dataframe(table: pd.DataFrame, text: list[str], numeric: list[str]) -> pd.DataFrame:
