@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from resource import RUSAGE_CHILDREN, getrusage
 
@@ -27,7 +28,10 @@ import tractwise
 
 SHARES = np.array([0.2, 0.5, 0.8])
 COLUMNS = [f"f{n}_{at}" for at in (20, 50, 80) for n in (1, 2, 3)]
-ARPABET = dict(zip("ae ah aw eh ei er ih iy oa oo uh uw".split(), "AE AA AO EH EY ER IH IY OW UH AH UW".split()))  # noqa: B905, SIM905
+ARPABET = {
+    "ae": "AE", "ah": "AA", "aw": "AO", "eh": "EH", "ei": "EY", "er": "ER",
+    "ih": "IH", "iy": "IY", "oa": "OW", "oo": "UH", "uh": "AH", "uw": "UW",
+}  # fmt: skip
 
 
 def hillenbrand(data, folder):
@@ -58,7 +62,15 @@ def ours(truth, folder):
     return tractwise.measure(folder).set_index("recording").loc[truth.recording, COLUMNS].to_numpy()
 
 
+def ours_unlabelled(truth, folder):
+    """Every vowel gets the same label, which stands for no sound. The peers know no more of it than that."""
+    corpus = tractwise.read_corpus(folder)
+    corpus.utterances = [replace(u, phones=(u.phones[0]._replace(label="x"),)) for u in corpus.utterances]
+    return tractwise.measure(corpus, vowels="x").set_index("recording").loc[truth.recording, COLUMNS].to_numpy()
+
+
 def ours_alone(truth, folder):
+    """Each file is measured by itself, so that nothing is learned from the speaker's other vowels."""
     return np.vstack([tractwise.measure(path)[COLUMNS] for path in truth.path])
 
 
@@ -91,7 +103,14 @@ def fasttrack(truth, folder):
     return np.array(found)
 
 
-TRACKERS = {"tractwise": ours, "alone": ours_alone, "praat": praat, "praat-told": praat_told, "fasttrackpy": fasttrack}
+TRACKERS = {
+    "tractwise": ours,
+    "no-label": ours_unlabelled,
+    "alone": ours_alone,
+    "praat": praat,
+    "praat-told": praat_told,
+    "fasttrackpy": fasttrack,
+}
 
 
 def errors(found, truth):

@@ -43,16 +43,44 @@ def spacing(table):
     return (35000 / 4 * (odd @ odd) / (table.groupby("speaker")[FORMANTS].mean() @ odd)).to_frame("vtl_cm")
 
 
+def spacing_by_vowel(table):
+    """The same tube, after each vowel's mean log formants in the table are exchanged for the mean of all vowels."""
+    log_hz = np.log(table[FORMANTS])
+    neutral = np.exp(log_hz - log_hz.groupby(table.vowel).transform("mean") + log_hz.mean())
+    return spacing(neutral.assign(speaker=table.speaker))
+
+
+def scale_by_vowel(table):
+    """The mean residual of log F1-F3 about each vowel's mean, with each formant weighted by its inverse variance."""
+    log_hz = np.log(table[FORMANTS])
+    scale = pd.Series(0.0, table.index)
+    weights = pd.Series(1.0, FORMANTS)
+    for _ in range(10):  # the vowels' means and the speakers' scales depend on each other
+        residuals = log_hz - log_hz.sub(scale, axis=0).groupby(table.vowel).transform("mean")
+        by_speaker = residuals.groupby(table.speaker).transform("mean")
+        scale = (by_speaker * weights).sum(axis=1) / (by_speaker.notna() * weights).sum(axis=1)
+        weights = 1 / (residuals - by_speaker).var()
+    usual_cm = spacing(table.assign(speaker="all")).vtl_cm.item()
+    return (usual_cm * np.exp(-scale.groupby(table.speaker).mean())).to_frame("vtl_cm")
+
+
 def repeat(data, draws=30):
-    """SD within a speaker over draws of two tokens, where the table holds only those two of each speaker."""
+    """SD within a speaker over draws of two tokens, where the table holds only those two of each speaker.
+
+    An estimate can look steady by being short, or by staying near the mean. So each is also put on one scale, by the
+    line that best predicts it from the length that `ours` finds from all the speaker's tokens.
+    """
     for name in ("Peterson & Barney", "Hillenbrand", "Pols"):
         table = vowels(data, name)
         groups = table.groupby("speaker").group.first().replace({"boy": "child", "girl": "child"})
-        for method in (ours, spacing):
+        full_cm = ours(table).vtl_cm
+        for method in (ours, scale_by_vowel, spacing_by_vowel, spacing):
             pairs = (table.groupby("speaker").sample(2, random_state=seed) for seed in range(draws))
             found = pd.concat([method(pair).vtl_cm for pair in pairs], axis=1)
             means = found.mean(axis=1).groupby(groups).mean().round(2).to_dict()
-            print(f"{name}, {method.__name__}: SD {found.var(axis=1).mean() ** 0.5:.3f} cm; means {means}")
+            sd = found.var(axis=1).mean() ** 0.5
+            slope = np.polyfit(full_cm, found.mean(axis=1)[full_cm.index], 1)[0]
+            print(f"{name}, {method.__name__}: SD {sd:.3f} cm, {sd / slope:.3f} on one scale; means {means}")
 
 
 def mri(data):
@@ -62,7 +90,7 @@ def mri(data):
     bands = pd.read_csv(data / "tracts" / "fitch_giedd_1999_by_age.csv").query("age_max >= 5")
     bands = bands[(bands.sex != "both") | (bands.age_max < 15)]
     truth = bands.vtl_mm.to_numpy() / 10
-    for method in (ours, spacing):
+    for method in (ours, scale_by_vowel, spacing_by_vowel, spacing):
         lee["cm"] = lee.speaker.map(method(lee).vtl_cm)
         found = np.array([
             lee.cm[lee.age.between(band.age_min, band.age_max) & ((lee.sex == band.sex) | (band.sex == "both"))].mean()

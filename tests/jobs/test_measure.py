@@ -14,9 +14,11 @@ import tractwise
 from tractwise import TractwiseError, measure, read_corpus, tract
 from tractwise.anatomy.lengths import ANATOMICAL
 from tractwise.cli.main import app
-from tractwise.corpus.records import Corpus, Interval, Utterance
-from tractwise.jobs.measure import measure_labelled
+from tractwise.corpus.flags import Flag, FlaggedSpan
+from tractwise.corpus.records import Corpus, Interval, Source, Utterance
 from tractwise.measures import measurement
+from tractwise.measures.vowel_table import measure_vowels
+from tractwise.measures.vowels import vowel_tokens
 
 SYNTHESIS = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "synthetic_vowels.py"))
 POINTS = [f"f{n}_{at}" for at in (20, 50, 80) for n in (1, 2, 3)]
@@ -78,7 +80,7 @@ def test_tract_lengths_come_from_the_audio(folder, table):
 
 
 def test_batches_and_workers_keep_every_token_in_its_place(folder, truth, monkeypatch):
-    monkeypatch.setattr(measurement, "BATCH", 10)
+    monkeypatch.setattr(measurement, "BATCH_TOKENS", 10)
     corpus = read_corpus(folder)
     corpus.utterances.sort(key=lambda utterance: utterance.path.name)
     with tractwise.workers(1):
@@ -102,7 +104,9 @@ def test_any_labels_can_be_named_as_vowels(folder, truth):
 
 def test_ipa_textgrids_keep_their_vowels_beside_a_models_arpabet(truth):
     path = truth.path["tall/AA"]
-    aligned = said(path, (0.05, 0.1, "AA1", 0.5), (0.1, 0.15, "AO1", 0.5), (0.15, 0.16, "Y", 0.5))
+    aligned = said(
+        path, (0.05, 0.1, "AA1", 0.5), (0.1, 0.15, "AO1", 0.5), (0.15, 0.16, "Y", 0.5), source=Source.ALIGNED
+    )
     assert measure(Corpus([aligned, said(path, (0.05, 0.15, "ɑ"))])).vowel.tolist() == ["AA", "AO", "ɑ"]
 
 
@@ -117,7 +121,7 @@ def test_a_row_tells_its_context(truth):
 
 
 def test_vowels_where_the_transcript_is_wrong_are_flagged(truth):
-    phones, doubts = [(0.06, 0.11, "a"), (0.11, 0.16, "a")], (Interval(0.1, 1, "The sound does not match."),)
+    phones, doubts = [(0.06, 0.11, "a"), (0.11, 0.16, "a")], (FlaggedSpan(0.1, 1, Flag.TRANSCRIPT_MISMATCH),)
     assert measure(Corpus([said(truth.path["tall/AA"], *phones, flags=doubts)])).flag.tolist() == [
         "",
         "transcript mismatch",
@@ -130,7 +134,8 @@ def test_what_cannot_be_measured_keeps_its_row_and_says_why(truth, tmp_path):
     soundfile.write(tmp_path / "zeros.wav", 0 * samples, 16000)
     soundfile.write(tmp_path / "loud.wav", (40 * samples).clip(-1, 1), 16000)
     faulty = [said(tmp_path / f"{name}.wav", vowel) for name in ("zeros", "gone", "loud")]
-    found, tracks, problems = measure_labelled(Corpus([said(good, vowel, (0.16, 0.17, "a"), (9, 9.1, "a")), *faulty]))
+    corpus = Corpus([said(good, vowel, (0.16, 0.17, "a"), (9, 9.1, "a")), *faulty])
+    found, tracks, problems = measure_vowels(vowel_tokens(corpus))
     assert [flag.split(";")[0] for flag in found.flag] == [
         "",
         "too short",

@@ -9,7 +9,7 @@ import soundfile
 from tractwise.corpus.problems import Problem
 from tractwise.corpus.records import Interval, Utterance
 from tractwise.report import page
-from tractwise.report.clips import LONGEST_S, RATE, cut
+from tractwise.report.clips import LONGEST_S, RATE, VowelPlace, cut
 from tractwise.report.page import render
 
 
@@ -35,7 +35,7 @@ def test_a_speaker_with_nothing_measured_is_still_listed(invent):
 
 
 def test_the_page_is_bounded_however_much_there_is(invent, monkeypatch):
-    for name, value in {"SECTIONS": 4, "CLIPS": 8, "DOTS": 40, "PROBLEMS_EACH": 3}.items():
+    for name, value in {"MOST_SECTIONS": 4, "MOST_CLIPS": 8, "MOST_DOTS": 40, "PROBLEMS_PER_KIND": 3}.items():
         monkeypatch.setattr(page, name, value)
     given = invent(list("ABCDEFGH"))
     given["vowels"].loc[120:, "flag"] = "odd"
@@ -52,11 +52,11 @@ def test_the_page_is_bounded_however_much_there_is(invent, monkeypatch):
 def test_a_clip_stays_inside_its_recording(invent, tmp_path):
     path = invent(["A"])["corpus"].utterances[0].path
     phones = (Interval(0, 0.1, "a"), Interval(0.1, 7.9, "i"), Interval(7.9, 8, "u"))
-    first, long, last = (cut((Utterance("u", "r", "s", path, phones=phones), p.start, p.end)) for p in phones)
+    first, long, last = (cut(VowelPlace(Utterance("u", "r", "s", path, phones=phones), p.start, p.end)) for p in phones)
     assert first.start == 0 and [p.label for p in first.phones] == ["a", "i"] and first.phones[1].end == first.end
     assert np.allclose([long.start, long.end], [4 - LONGEST_S / 2, 4 + LONGEST_S / 2], atol=1e-3)
     assert abs(last.end - 8) < 1e-3
-    assert cut((Utterance("u", "r", "s", tmp_path / "gone.wav"), 1, 1.1)).sound == ""
+    assert cut(VowelPlace(Utterance("u", "r", "s", tmp_path / "gone.wav"), 1, 1.1)).sound == ""
 
 
 def test_each_speaker_of_an_interview_is_heard_on_their_own_channel(invent, tmp_path):

@@ -1,1 +1,1 @@
-"""The tube model, tract lengths from formants, and formant choice under one speaker."""
+"""The tube model of the vocal tract, vowel templates, and tract lengths from formants."""

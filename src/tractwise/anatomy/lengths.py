@@ -1,85 +1,138 @@
 """From a table of vowels to a table of tract lengths, on the anatomical scale."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
 from tractwise.anatomy import posterior, templates, two_vowels
-from tractwise.language import phones
+from tractwise.anatomy.posterior import WIDTH, TractPosterior
+from tractwise.anatomy.templates import VowelType
+from tractwise.language.phones import PhoneSet
 
 ANATOMICAL = 0.91  # length by MRI at rest, over the length of the tube with the same formants
 FORMANTS = ["f1", "f2", "f3", "f4"]
 LENGTHS = ["vtl_cm", "oral_cm", "pharyngeal_cm"]
-_MOST_KINDS = 100  # the fit takes time as the cube of their number
-_TWO_VOWELS_SD = 0.05  # of a log formant about the stretched reference speaker's
+
+_POSSIBLE_HZ = (50, 9000)  # no tract makes a formant outside these; a tool that finds none often writes 0 or -1
+_MOST_VOWEL_TYPES = 100  # the fit takes time as the cube of their number
+_CORNER_VOWELS = ("ɑaɒɐ", "i")  # the symbols that can stand for /a/ and for /i/, the best first
+_TWO_VOWELS_SD = 0.05  # of a log formant about the stretched reference speaker's, at the least
+
+
+class SpeakerFit(NamedTuple):
+    """The tracts of a table's speakers, in their order of appearance."""
+
+    speakers: pd.Index
+    token_counts: np.ndarray  # how many of each speaker's tokens have a formant
+    posterior: TractPosterior
+
+
+def fit_speakers(table: pd.DataFrame) -> SpeakerFit:
+    """Infer each speaker's tract from a table with `speaker`, `vowel`, formants, and perhaps `ipa` and `stress`."""
+    speakers, names = pd.factorize(table.speaker)
+    log_hz = _log_formants(table)
+    vowels, vowel_types = _vowel_types(table)
+    token_counts = np.bincount(speakers, np.isfinite(log_hz).any(axis=1)).astype(int)
+    return SpeakerFit(names, token_counts, posterior.fit_tracts(log_hz, speakers, vowels, vowel_types))
 
 
 def from_all_vowels(table: pd.DataFrame) -> pd.DataFrame:
-    """Each speaker's posterior lengths."""
-    names, counts, tracts = fit(table)
-    cm, slopes = posterior.lengths(tracts.mean)
-    found = _table(names, counts, cm, slopes @ tracts.covariance @ slopes.mT)
-    found["vtl_cm_repeat_sd"] = ANATOMICAL * np.sqrt((slopes @ tracts.sampling @ slopes.mT)[:, 0, 0])
-    found["pharynx_width"] = np.exp(tracts.mean[:, posterior.WIDTH])
-    found["pharynx_width_sd"] = found.pharynx_width * np.sqrt(tracts.covariance[:, posterior.WIDTH, posterior.WIDTH])
-    found.loc[counts == 0, found.columns[2:]] = np.nan
-    return found
+    """Tabulate each speaker's posterior lengths. They are NaN for a speaker without a formant."""
+    names, token_counts, tracts = fit_speakers(table)
+    tube_cm, slopes = posterior.tube_lengths(tracts.mean)
+    result = _length_table(names, token_counts, tube_cm, slopes @ tracts.covariance @ slopes.mT)
 
-
-def fit(table: pd.DataFrame) -> tuple[pd.Index, np.ndarray, posterior.Tracts]:
-    """The speakers in order of appearance, how many of their tokens have a formant, and their tracts."""
-    speakers, names = pd.factorize(table.speaker)
-    log_hz, (vowels, kinds) = _log_hz(table), _kinds(table)
-    counts = np.bincount(speakers, np.isfinite(log_hz).any(1)).astype(int)
-    return names, counts, posterior.fit_tracts(log_hz, speakers, vowels, kinds)
+    repeat_variance = (slopes @ tracts.sampling_covariance @ slopes.mT)[:, 0, 0]
+    result["vtl_cm_repeat_sd"] = ANATOMICAL * np.sqrt(repeat_variance)
+    result["pharynx_width"] = np.exp(tracts.mean[:, WIDTH])
+    result["pharynx_width_sd"] = result.pharynx_width * np.sqrt(tracts.covariance[:, WIDTH, WIDTH])
+    result.loc[token_counts == 0, result.columns.drop(["speaker", "tokens"])] = np.nan
+    return result
 
 
 def from_two_vowels(table: pd.DataFrame) -> pd.DataFrame:
-    """Naito's inverse on each speaker's median F1-F3 of /a/ and /i/. NaN for a speaker who lacks either."""
+    """Apply Naito's inverse to each speaker's median F1-F3 of /a/ and /i/. NaN for a speaker who lacks either."""
     speakers, names = pd.factorize(table.speaker)
-    log_hz, (vowels, kinds) = pd.DataFrame(_log_hz(table)[:, :3]), _kinds(table)
-    sounds = ["".join(dict.fromkeys(templates.SYMBOLS[n] for n in templates.qualities(kind.ipa))) for kind in kinds]
-    sound, stressed = np.array(sounds)[vowels], ~np.array([kind.unstressed for kind in kinds])[vowels]
-    medians, counts = [], np.zeros(len(names), int)
-    for choices in ("ɑaɒɐ", "i"):
-        wanted = next((symbol for symbol in choices if symbol in sounds), choices[0])
-        usable = (sound == wanted) & log_hz.notna().any(axis=1).to_numpy()
-        usable &= stressed | (np.bincount(speakers, usable & stressed) == 0)[speakers]
-        medians.append(log_hz[usable].groupby(speakers[usable]).median().reindex(range(len(names))))
-        counts += np.bincount(speakers[usable], minlength=len(names))
-    cm, slopes = np.full((len(names), 3), np.nan), np.full((len(names), 3, 6), np.nan)
-    residual, at_limit = np.full(len(names), np.nan), pd.array([None] * len(names), "boolean")
-    to_cm = np.array([[1, 1], [1, 0], [0, 1]]) * two_vowels.REFERENCE_CM
-    for n, six in enumerate(np.hstack(medians)):
-        if np.isfinite(six).all():
-            factors, residual[n], at_limit[n], jacobian = two_vowels.invert(np.exp(six))
-            cm[n], slopes[n] = to_cm @ factors, to_cm @ jacobian * max(_TWO_VOWELS_SD, residual[n] * (6 / 4) ** 0.5)
-    return _table(names, counts, cm, slopes @ slopes.mT).assign(residual=residual, at_limit=at_limit)
+    medians, token_counts = _corner_medians(table, speakers)
+
+    tube_cm = np.full((len(names), 3), np.nan)
+    covariance = np.full((len(names), 3, 3), np.nan)
+    residual = np.full(len(names), np.nan)
+    at_limit = pd.array([None] * len(names), "boolean")
+    factors_to_cm = np.array([[1, 1], [1, 0], [0, 1]]) * two_vowels.REFERENCE_CM
+    for speaker in np.flatnonzero(np.isfinite(medians).all(axis=1)):
+        stretch = two_vowels.invert(np.exp(medians[speaker]))
+        residual_sd = stretch.residual * (6 / 4) ** 0.5  # two factors were fitted to six formants
+        error_slopes = factors_to_cm @ stretch.jacobian * max(_TWO_VOWELS_SD, residual_sd)
+        tube_cm[speaker] = factors_to_cm @ stretch.factors
+        covariance[speaker] = error_slopes @ error_slopes.T
+        residual[speaker] = stretch.residual
+        at_limit[speaker] = stretch.at_limit
+    return _length_table(names, token_counts, tube_cm, covariance).assign(residual=residual, at_limit=at_limit)
 
 
-def _table(names: pd.Index, counts: np.ndarray, tube_cm: np.ndarray, covariance: np.ndarray) -> pd.DataFrame:
-    columns, sd = {"speaker": names, "tokens": counts}, np.sqrt(covariance.diagonal(0, 1, 2))
-    for n, length in enumerate(LENGTHS):
-        columns |= {length: ANATOMICAL * tube_cm[:, n], f"{length}_sd": ANATOMICAL * sd[:, n]}
-    return pd.DataFrame(columns | {"oral_pharyngeal_correlation": covariance[:, 1, 2] / (sd[:, 1] * sd[:, 2])})
+def _corner_medians(table: pd.DataFrame, speakers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each speaker's median log F1-F3 of /a/ and then of /i/ [speaker, 6], and how many tokens went into them."""
+    speaker_count = speakers.max() + 1
+    log_hz = pd.DataFrame(_log_formants(table)[:, :3])
+    measured = log_hz.notna().any(axis=1).to_numpy()
+    vowels, vowel_types = _vowel_types(table)
+    type_qualities = ["".join(dict.fromkeys(templates.qualities(vowel.ipa))) for vowel in vowel_types]  # `aa` is `a`
+    quality = np.array(type_qualities)[vowels]
+    stressed = ~np.array([vowel.unstressed for vowel in vowel_types])[vowels]
+
+    medians = []
+    token_counts = np.zeros(speaker_count, int)
+    for symbols in _CORNER_VOWELS:
+        symbol = next((symbol for symbol in symbols if symbol in type_qualities), symbols[0])
+        usable = (quality == symbol) & measured
+        speaker_has_stressed = np.bincount(speakers, usable & stressed) > 0
+        usable &= stressed | ~speaker_has_stressed[speakers]
+        medians.append(log_hz[usable].groupby(speakers[usable]).median().reindex(range(speaker_count)))
+        token_counts += np.bincount(speakers[usable], minlength=speaker_count)
+    return np.hstack(medians), token_counts
 
 
-def _log_hz(table: pd.DataFrame) -> np.ndarray:
-    """Log F1-F4 [token, 4]. What no tract could make, such as the 0 or -1 of a tool that found nothing, is missing."""
+def _length_table(
+    names: pd.Index, token_counts: np.ndarray, tube_cm: np.ndarray, covariance: np.ndarray
+) -> pd.DataFrame:
+    """The columns that both methods give, from the tube's three LENGTHS [speaker, 3] and their covariance."""
+    sd = np.sqrt(covariance.diagonal(axis1=1, axis2=2))
+    table = pd.DataFrame({"speaker": names, "tokens": token_counts})
+    for index, length in enumerate(LENGTHS):
+        table[length] = ANATOMICAL * tube_cm[:, index]
+        table[f"{length}_sd"] = ANATOMICAL * sd[:, index]
+    table["oral_pharyngeal_correlation"] = covariance[:, 1, 2] / (sd[:, 1] * sd[:, 2])
+    return table
+
+
+def _log_formants(table: pd.DataFrame) -> np.ndarray:
+    """Log F1-F4 [token, formant], with NaN for what is missing or impossible."""
     hz = table.reindex(columns=FORMANTS).to_numpy(float, na_value=np.nan)
-    return np.log(np.where((hz > 50) & (hz < 9000), hz, np.nan))
+    lowest, highest = _POSSIBLE_HZ
+    return np.log(np.where((hz > lowest) & (hz < highest), hz, np.nan))
 
 
-def _kinds(table: pd.DataFrame) -> tuple[np.ndarray, list[templates.Kind]]:
-    """Each token's number in a list of the kinds of vowel. Past _MOST_KINDS, the rarest join their nearest symbol."""
+def _vowel_types(table: pd.DataFrame) -> tuple[np.ndarray, list[VowelType]]:
+    """List the table's types of vowel, and give each token's index [token] in that list.
+
+    If there are too many, the rarest are merged by their first IPA symbol.
+    """
     unstressed = table.stress.isin([0, "0"]) if "stress" in table else False
     labels = pd.DataFrame({"vowel": table.vowel, "ipa": table.get("ipa", ""), "unstressed": unstressed})
-    numbers, rows = pd.MultiIndex.from_frame(labels).factorize()
-    common = set(np.argsort(-np.bincount(numbers), kind="stable")[:_MOST_KINDS])
-    described = []
-    for n, (vowel, ipa, weak) in enumerate(rows):
-        ipa = ipa if templates.qualities(ipa) else templates.ipa_of(vowel)
-        if n not in common:
-            vowel = ipa = "".join(templates.SYMBOLS[place] for place in templates.qualities(ipa)[:1])
-        described.append(templates.Kind(phones.strip_stress(vowel), ipa, weak or phones.stress(vowel) == 0))
-    kinds = {kind: n for n, kind in enumerate(dict.fromkeys(described))}
-    return np.array([kinds[kind] for kind in described])[numbers], list(kinds)
+    token_rows, rows = pd.MultiIndex.from_frame(labels).factorize()
+    common_rows = set(np.argsort(-np.bincount(token_rows), kind="stable")[:_MOST_VOWEL_TYPES])
+    phones = PhoneSet(label for label, _, _ in rows)
+    given_ipa = templates.ipa_by_label(ipa for _, ipa, _ in rows)
+
+    row_types = []
+    for row, (label, ipa, marked_unstressed) in enumerate(rows):
+        phone = phones[label]
+        name = phone.base
+        ipa = given_ipa[ipa] or templates.vowel_ipa(phone)
+        if row not in common_rows:
+            name = ipa = templates.qualities(ipa)[:1]
+        row_types.append(VowelType(name, ipa, marked_unstressed or phone.stress == 0))
+    indices = {vowel_type: index for index, vowel_type in enumerate(dict.fromkeys(row_types))}
+    return np.array([indices[vowel_type] for vowel_type in row_types])[token_rows], list(indices)

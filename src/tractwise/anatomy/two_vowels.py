@@ -18,9 +18,10 @@ AREAS = (
               0.38, 0.28, 0.36, 0.65, 1.58, 2.05, 2.01, 1.58]),
 )
 # fmt: on
-SECTION_CM, PHARYNGEAL_SECTIONS = 0.396825, 19
+SECTION_CM = 0.396825
+PHARYNGEAL_SECTIONS = 19
 REFERENCE_CM = SECTION_CM * np.array([24, PHARYNGEAL_SECTIONS])  # oral (the mean of both vowels), pharyngeal
-GRID = np.linspace(0.7, 1.3, 25)
+GRID = np.linspace(0.7, 1.3, 25)  # the stretch factors that are tried for each part
 
 
 class Stretch(NamedTuple):
@@ -32,36 +33,61 @@ class Stretch(NamedTuple):
     jacobian: np.ndarray  # [2, 6]: how the factors move with the log formants there
 
 
+class _Triangles(NamedTuple):
+    """The grid of stretches, with each square cut in two. Within a triangle, log formants are linear in the factors."""
+
+    factors: np.ndarray  # [triangle, corner, 2]
+    log_hz: np.ndarray  # [triangle, corner, 6]
+    projections: np.ndarray  # [triangle, 2, 6]: from log formants, less the first corner's, to the others' weights
+
+
 def forward(factors: np.ndarray) -> np.ndarray:
-    """F1-F3 of /a/, then of /i/ [..., 6], in Hz, for (oral, pharyngeal) stretch factors [..., 2]."""
-    sections = [tube.stretched(np.full(len(areas), SECTION_CM), PHARYNGEAL_SECTIONS, factors) for areas in AREAS]
-    return np.concatenate([tube.formants(*vowel).real for vowel in zip(AREAS, sections, strict=True)], -1)
+    """Compute F1-F3 of /a/ and then of /i/ [..., 6], in Hz, for (oral, pharyngeal) stretch factors [..., 2]."""
+    hz = []
+    for areas in AREAS:
+        lengths = tube.stretched(np.full(len(areas), SECTION_CM), PHARYNGEAL_SECTIONS, factors)
+        hz.append(tube.formants(areas, lengths).real)
+    return np.concatenate(hz, axis=-1)
 
 
 def invert(hz: np.ndarray) -> Stretch:
-    """The stretch whose six formants, as `forward` orders them, lie nearest to `hz` in log frequency."""
-    factors, corners, solvers = _triangles()
+    """Find the stretch whose six formants, as `forward` orders them, lie nearest to `hz` in log frequency."""
+    triangles = _triangles()
     target = np.log(hz)
-    inside = np.einsum("twf,tf->tw", solvers, target - corners[:, 0])
-    options = [np.column_stack([1 - inside.sum(1), inside])]  # weights of the corners: in the plane, then on each edge
-    for a, b in (0, 1), (0, 2), (1, 2):
-        edge = corners[:, b] - corners[:, a]
-        along = np.clip(((target - corners[:, a]) * edge).sum(1) / (edge**2).sum(1), 0, 1)[:, None]
-        options.append((1 - along) * np.eye(3)[a] + along * np.eye(3)[b])
-    weights = np.stack(options, 1)
-    errors = np.where((weights >= 0).all(-1), ((weights @ corners - target) ** 2).mean(-1), np.inf)
-    triangle, option = np.unravel_index(errors.argmin(), errors.shape)
-    best = weights[triangle, option] @ factors[triangle]
-    jacobian = (factors[triangle, 1:] - factors[triangle, 0]).T @ solvers[triangle]
-    return Stretch(best, float(np.sqrt(errors.min())), bool(np.isclose(best[:, None], GRID[[0, -1]]).any()), jacobian)
+    weights = _nearest_points(triangles, target)
+    inside = (weights >= 0).all(axis=-1)
+    errors = np.where(inside, ((weights @ triangles.log_hz - target) ** 2).mean(axis=-1), np.inf)
+    triangle, point = np.unravel_index(errors.argmin(), errors.shape)
+
+    corners = triangles.factors[triangle]
+    factors = weights[triangle, point] @ corners
+    return Stretch(
+        factors=factors,
+        residual=float(np.sqrt(errors.min())),
+        at_limit=bool(np.isclose(factors[:, None], GRID[[0, -1]]).any()),
+        jacobian=(corners[1:] - corners[0]).T @ triangles.projections[triangle],
+    )
+
+
+def _nearest_points(triangles: _Triangles, target: np.ndarray) -> np.ndarray:
+    """The points nearest to `target` in each triangle's plane and on its edges, as weights [triangle, 4, corner]."""
+    corners = triangles.log_hz
+    in_plane = np.einsum("twf,tf->tw", triangles.projections, target - corners[:, 0])
+    points = [np.column_stack([1 - in_plane.sum(axis=1), in_plane])]
+    for first, second in (0, 1), (0, 2), (1, 2):
+        edge = corners[:, second] - corners[:, first]
+        along = ((target - corners[:, first]) * edge).sum(axis=1) / (edge**2).sum(axis=1)
+        along = np.clip(along, 0, 1)[:, None]
+        points.append((1 - along) * np.eye(3)[first] + along * np.eye(3)[second])
+    return np.stack(points, axis=1)
 
 
 @cache
-def _triangles() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each half cell's corners as factors [triangle, 3, 2] and log formants [triangle, 3, 6], and its least squares."""
-    factors = np.stack(np.meshgrid(GRID, GRID, indexing="ij"), -1).reshape(-1, 2)
-    n = len(GRID)
-    cells = np.arange(n * n).reshape(n, n)[:-1, :-1].reshape(-1, 1)
-    index = np.concatenate([cells + [0, 1, n], cells + [n + 1, 1, n]], dtype=int)
-    corners = np.log(forward(factors))[index]
-    return factors[index], corners, np.linalg.pinv((corners[:, 1:] - corners[:, :1]).transpose(0, 2, 1))
+def _triangles() -> _Triangles:
+    size = len(GRID)
+    factors = np.stack(np.meshgrid(GRID, GRID, indexing="ij"), axis=-1).reshape(-1, 2)
+    squares = np.arange(size * size).reshape(size, size)[:-1, :-1].reshape(-1, 1)  # each by its first corner
+    corners = np.concatenate([squares + [0, 1, size], squares + [size + 1, 1, size]], dtype=int)
+    log_hz = np.log(forward(factors))[corners]
+    edges = log_hz[:, 1:] - log_hz[:, :1]
+    return _Triangles(factors[corners], log_hz, np.linalg.pinv(edges.mT))

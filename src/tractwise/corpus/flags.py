@@ -1,12 +1,34 @@
 """The reasons to doubt a row. The CSV files, the TextGrids, the report and the manual all use these."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from tractwise.problem_kinds import Explained
 
+SEPARATOR = "; "  # between the reasons in one cell
+
+# The meaning and remedy of the reasons that F1, F2 and F3 share.
+_MISSING = (
+    "No such resonance was found somewhere from 20 to 80% of the vowel, as when it lies outside the recording's band.",
+    "Use the other formants, or a recording with a wider band.",
+)
+_UNCERTAIN = (
+    "Fewer than 55% of the LPC analyses agree on this formant.",
+    "Check the value on a spectrogram.",
+)
+_JUMPS = (
+    "The formant's track has a kink between 20 and 80% of the vowel.",
+    "Check the track and the boundaries on a spectrogram.",
+)
+_UNUSUAL = (
+    "The formant is far from what the speaker's other tokens predict: a tracking error, a wrong label or a real "
+    "variant.",
+    "Check it on a spectrogram, and keep it if it is what the speaker said.",
+)
+
 
 class Flag(Explained):
-    """One of the reasons in the `flag` column."""
+    """One of the reasons in the `flag` column, in the order in which a cell lists them."""
 
     OVERLAPPED = (
         "overlapped",
@@ -33,6 +55,48 @@ class Flag(Explained):
         "There is no transcript, so the label is the model's guess among its own phones.",
         "Put a transcript beside the recording.",
     )
+    TOO_SHORT = (
+        "too short",
+        "The token is shorter than the analysis window of 30 ms, so it was not measured.",
+        "Leave it out, or correct its boundaries.",
+    )
+    SILENT = (
+        "silent",
+        "The token is digital silence or lies past the end of the recording, so it was not measured.",
+        "Check that the boundaries belong to this recording and channel.",
+    )
+    UNREADABLE_AUDIO = (
+        "unreadable audio",
+        "The sound could not be read, so the token was not measured.",
+        "Copy or export the recording again.",
+    )
+    CLIPPED = (
+        "clipped",
+        "The peaks of the waveform are cut off, which distorts the spectrum.",
+        "Check the formants on a spectrogram, and record with less gain.",
+    )
+    UNVOICED = (
+        "unvoiced",
+        "No pitch was found: the token is whispered or creaky, or its boundaries are misplaced.",
+        "Listen to the token, and check its boundaries.",
+    )
+    HIGH_PITCH = (
+        "high pitch",
+        "The f0 is above 350 Hz, where the harmonics are too far apart to fix F1.",
+        "Do not rely on F1.",
+    )
+    F1_MISSING = ("F1 missing", *_MISSING)
+    F1_UNCERTAIN = ("F1 uncertain", *_UNCERTAIN)
+    F1_JUMPS = ("F1 jumps", *_JUMPS)
+    F1_UNUSUAL = ("F1 unusual", *_UNUSUAL)
+    F2_MISSING = ("F2 missing", *_MISSING)
+    F2_UNCERTAIN = ("F2 uncertain", *_UNCERTAIN)
+    F2_JUMPS = ("F2 jumps", *_JUMPS)
+    F2_UNUSUAL = ("F2 unusual", *_UNUSUAL)
+    F3_MISSING = ("F3 missing", *_MISSING)
+    F3_UNCERTAIN = ("F3 uncertain", *_UNCERTAIN)
+    F3_JUMPS = ("F3 jumps", *_JUMPS)
+    F3_UNUSUAL = ("F3 unusual", *_UNUSUAL)
 
 
 class FlaggedSpan(NamedTuple):
@@ -41,3 +105,14 @@ class FlaggedSpan(NamedTuple):
     start: float
     end: float
     flag: Flag
+
+
+def format_flags(flags: Collection[Flag]) -> str:
+    """Write the `flag` cell of a row."""
+    return SEPARATOR.join(flag for flag in Flag if flag in flags)
+
+
+def parse_flags(cell: str) -> list[str]:
+    """Split a `flag` cell into its reasons. They stay text, as a user may have added reasons of their own."""
+    reasons = (reason.strip() for reason in cell.split(";"))
+    return [reason for reason in reasons if reason]

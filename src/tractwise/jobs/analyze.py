@@ -3,23 +3,22 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from tractwise.corpus.problems import Problem
 from tractwise.corpus.records import Corpus, Source
-from tractwise.errors import TractwiseError
 from tractwise.formats.files import write_result
 from tractwise.formats.label_output import write_textgrids
 from tractwise.formats.output import check_output, write_problems, write_table
 from tractwise.formats.read import read_corpus
 from tractwise.jobs.cluster import tract_clusters
-from tractwise.jobs.labelling import with_phones
-from tractwise.jobs.measure import measure_labelled
+from tractwise.jobs.labelling import LexiconSource, ModelSource, with_phones
+from tractwise.jobs.measure import check_measured
 from tractwise.jobs.options import command
-from tractwise.jobs.tract import tract
-from tractwise.measures.vowels import Names
+from tractwise.jobs.tract import tract_table
+from tractwise.measures.vowel_table import measure_vowels
+from tractwise.measures.vowels import VowelNames, vowel_tokens
 from tractwise.problem_kinds import ProblemKind
 from tractwise.report.page import render
 
@@ -45,9 +44,9 @@ def analyze(
     source: str | Path | Corpus,
     output: str | Path | None = None,
     *,
-    model: Any = None,
-    lexicon: str | Path | None = None,
-    vowels: Names = None,
+    model: ModelSource = None,
+    lexicon: LexiconSource = None,
+    vowels: VowelNames = None,
 ) -> Analysis:
     """Label a corpus, measure its vowels, estimate each speaker's vocal tract and cluster the speakers.
 
@@ -64,13 +63,13 @@ def analyze(
         write_textgrids(corpus, Path(output, "textgrids"))
         write_problems(corpus.problems, Path(output, "problems.csv"))
 
-    table, tracks, problems = measure_labelled(corpus, vowels=vowels)
-    corpus = replace(corpus, problems=list(dict.fromkeys(corpus.problems + problems + _unmeasured(corpus, table))))
-    if table.f1.isna().all():
-        raise TractwiseError(f"No vowel could be measured: {table.flag.mode()[0]}. Check the audio and its boundaries.")
+    table, tracks, problems = measure_vowels(vowel_tokens(corpus, vowels))
+    problems = corpus.problems + problems + _speakers_without_vowels(corpus, table)
+    corpus = replace(corpus, problems=list(dict.fromkeys(problems)))
+    check_measured(table)
 
-    speakers = pd.DataFrame({"speaker": list(given.by_speaker())}).merge(tract(table), "left", "speaker")
-    speakers = speakers.fillna({"tokens": 0}).astype({"tokens": int}).assign(cluster=tract_clusters(speakers))
+    speakers = tract_table(table, given.speaker_names())
+    speakers["cluster"] = tract_clusters(speakers)
     if output is None:
         return Analysis(corpus, table, speakers)
 
@@ -78,25 +77,25 @@ def analyze(
     write_table(table, Path(output, "vowels.csv"), keep=True)
     write_table(speakers, Path(output, "speakers.csv"), keep=True)
     title = "Corpus" if isinstance(source, Corpus) else Path(source).expanduser().resolve().name
-    page = render(title, corpus, _sources(given, corpus), table, tracks, speakers)
+    page = render(title, corpus, _count_recordings(given, corpus), table, tracks, speakers)
     return Analysis(corpus, table, speakers, write_result(page, Path(output, "report.html")))
 
 
-def _unmeasured(corpus: Corpus, table: pd.DataFrame) -> list[Problem]:
+def _speakers_without_vowels(corpus: Corpus, table: pd.DataFrame) -> list[Problem]:
     measured = set(table.speaker[table.f1.notna()])
-    return [
-        Problem(
-            own[0].recording, ProblemKind.NO_VOWELS, f"No vowel of {speaker} could be measured. Check their TextGrids."
-        )
-        for speaker, own in corpus.by_speaker().items()
-        if speaker not in measured
-    ]
+    problems = []
+    for speaker, utterances in corpus.by_speaker().items():
+        if speaker not in measured:
+            detail = f"No vowel of {speaker} could be measured. Check their TextGrids."
+            problems.append(Problem(utterances[0].recording, ProblemKind.NO_VOWELS, detail))
+    return problems
 
 
-def _sources(given: Corpus, labelled: Corpus) -> Counter[str]:
-    """How many recordings got their phones in each way, and how many got none."""
-    way = {u.recording: "left out" for u in given.utterances} | {p.recording: "left out" for p in given.problems}
-    way |= {u.recording: "aligned" for u in labelled.utterances if u.phones}
-    way |= {u.recording: "already labelled" for u in given.utterances if u.phones}
-    way |= {u.recording: "recognised" for u in labelled.utterances if u.source is Source.RECOGNIZED}
-    return Counter(way.values())
+def _count_recordings(given: Corpus, labelled: Corpus) -> Counter[str]:
+    """Count the recordings that got their phones in each way, and those that got none. A later way below prevails."""
+    ways = {utterance.recording: "left out" for utterance in given.utterances}
+    ways |= {problem.recording: "left out" for problem in given.problems}
+    ways |= {u.recording: "aligned" for u in labelled.utterances if u.phones}
+    ways |= {u.recording: "already labelled" for u in given.utterances if u.phones}
+    ways |= {u.recording: "recognised" for u in labelled.utterances if u.source is Source.RECOGNIZED}
+    return Counter(ways.values())

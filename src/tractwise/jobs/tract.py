@@ -1,8 +1,9 @@
 """Each speaker's vocal tract length, and its oral and pharyngeal parts."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
@@ -13,14 +14,23 @@ from tractwise.formats.output import check_output, write_table
 from tractwise.formats.read import is_table, read_corpus
 from tractwise.formats.tables import read_table
 from tractwise.jobs.options import command
-from tractwise.measures.vowels import Names, select
+from tractwise.language.phones import PhoneSet
+from tractwise.measures.vowels import VowelNames, named_vowels
 
 if TYPE_CHECKING:
     from tractwise.jobs.labelling import LexiconSource, ModelSource
 
+
+class Method(NamedTuple):
+    """A way from a table of vowels to a table of lengths."""
+
+    estimate: Callable[[pd.DataFrame], pd.DataFrame]
+    needs: str  # of each speaker, as a message words it
+
+
 METHODS = {
-    "all-vowels": (lengths.from_all_vowels, "a vowel with formants"),
-    "two-vowels": (lengths.from_two_vowels, "F1-F3 of both /a/ and /i/"),
+    "all-vowels": Method(lengths.from_all_vowels, "a vowel with formants"),
+    "two-vowels": Method(lengths.from_two_vowels, "F1-F3 of both /a/ and /i/"),
 }
 _LIKELY_HZ = {"f1": (120, 2000), "f2": (400, 5000)}  # a median outside these is in some other unit
 
@@ -34,11 +44,12 @@ def tract(
     *,
     model: "ModelSource" = None,
     lexicon: "LexiconSource" = None,
-    vowels: Names = None,
+    vowels: VowelNames = None,
     method: str = "all-vowels",
 ) -> pd.DataFrame:
-    """A row for each speaker of a corpus, or of a table with `speaker`, `vowel`, `f1`, `f2` and perhaps `f3`, `f4`.
+    """Estimate the vocal tract of each speaker of a corpus, or of a table of vowels.
 
+    A table has `speaker`, `vowel`, `f1`, `f2` and perhaps `f3` and `f4`.
     Lengths are in cm on the anatomical scale, each with its standard deviation.
 
     Args:
@@ -48,38 +59,57 @@ def tract(
     if method not in METHODS:
         raise TractwiseError(f"--method is {method!r}. Give {' or '.join(METHODS)}.")
     check_output(output, source, model, lexicon)
-    if isinstance(source, pd.DataFrame) or (not isinstance(source, Corpus) and is_table(source)):
+    if not isinstance(source, Corpus) and is_table(source):
         table = _read_vowels(source)
-        everyone = table.speaker.unique().tolist()
+        speakers = table.speaker.unique().tolist()
         if vowels:
-            ipa = table.vowel.map(select([set(table.vowel)], vowels))
-            table = table.assign(ipa=ipa.where(ipa != "", table.get("ipa", "")))[ipa.notna().to_numpy()]
+            table = _keep_named_vowels(table, vowels)
     else:
         from tractwise.jobs.measure import measure
 
         corpus = read_corpus(source)
-        table, everyone = measure(corpus, model=model, lexicon=lexicon, vowels=vowels), list(corpus.by_speaker())
-    estimate, needs = METHODS[method]
-    speakers = pd.DataFrame({"speaker": everyone}).merge(estimate(table), "left", "speaker")
-    speakers = speakers.fillna({"tokens": 0}).astype({"tokens": int}).round(3)
-    if unknown := speakers.speaker[speakers.vtl_cm.isna()].tolist():
-        if len(unknown) == len(speakers):
-            raise TractwiseError(f"No speaker has a length, which needs {needs}.")
-        log.warning("No length for %s: it needs %s.", listing(unknown), needs)
+        table = measure(corpus, model=model, lexicon=lexicon, vowels=vowels)
+        speakers = corpus.speaker_names()
+
+    result = tract_table(table, speakers, method)
     if output is not None:
-        write_table(speakers, output)
-    return speakers
+        write_table(result, output)
+    return result
+
+
+def tract_table(vowels: pd.DataFrame, speakers: list[str], method: str = "all-vowels") -> pd.DataFrame:
+    """Estimate the lengths from a table of vowels, with a row for each of `speakers` even if they have none."""
+    estimate, needs = METHODS[method]
+    result = pd.DataFrame({"speaker": speakers}).merge(estimate(vowels), how="left", on="speaker")
+    result = result.fillna({"tokens": 0}).astype({"tokens": int}).round(3)
+    without_length = result.speaker[result.vtl_cm.isna()].tolist()
+    if len(without_length) == len(result):
+        raise TractwiseError(f"No speaker has a length, which needs {needs}.")
+    if without_length:
+        log.warning("No length for %s: it needs %s.", listing(without_length), needs)
+    return result
 
 
 def _read_vowels(source: str | Path | pd.DataFrame) -> pd.DataFrame:
+    name = "The table" if isinstance(source, pd.DataFrame) else source
     table = read_table(source, required=["speaker", "vowel", "f1", "f2"], text=["ipa"], numeric=lengths.FORMANTS)
-    table, name = table.reset_index(drop=True), "The table" if isinstance(source, pd.DataFrame) else source
+    table = table.reset_index(drop=True)
     if table.empty:
         raise TractwiseError(f"{name} has no rows.")
-    if (nameless := table.speaker == "").any():
+    nameless = table.speaker == ""
+    if nameless.any():
         raise TractwiseError(f"{name} has no speaker in row {nameless.argmax() + 1}. Name the speaker in every row.")
-    for column, (low, high) in _LIKELY_HZ.items():
+    for column, (lowest, highest) in _LIKELY_HZ.items():
         hz = table[column].astype(float)
-        if (median := hz[hz > 0].median()) < low or median > high:
+        median = hz[hz > 0].median()
+        if median < lowest or median > highest:
             raise TractwiseError(f"{name} has a median {column} of {median:.4g}. Give formants in Hz, not normalised.")
     return table
+
+
+def _keep_named_vowels(table: pd.DataFrame, names: VowelNames) -> pd.DataFrame:
+    """Keep the rows of the named vowels. The IPA that comes with a name prevails over the table's own."""
+    named = named_vowels(list(PhoneSet(table.vowel)), names)
+    ipa = table.vowel.map({phone.label: symbol for phone, symbol in named.items()})
+    table = table.assign(ipa=ipa.where(ipa != "", table.get("ipa", "")))
+    return table[ipa.notna()]

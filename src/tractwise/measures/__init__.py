@@ -1,1 +1,1 @@
-"""What is measured of a token: formants, pitch and their normalisation."""
+"""Tokens, and what is measured of them: formants, pitch and their normalisation."""

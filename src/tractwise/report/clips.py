@@ -12,38 +12,51 @@ from tractwise.errors import TractwiseError
 from tractwise.formats.audio import read_audio
 
 RATE = 11000
-EMPHASIS = 0.9
-MARGIN_S = 0.16
+PRE_EMPHASIS = 0.9
+MARGIN_S = 0.16  # the context at each side of the vowel
 LONGEST_S = 1.2  # of a longer vowel, only the middle is kept
 
 
+class VowelPlace(NamedTuple):
+    """Where a vowel lies."""
+
+    utterance: Utterance
+    start: float
+    end: float
+
+
 class Clip(NamedTuple):
-    """`sound` is empty if the recording could not be read again."""
+    """A short span of a recording, and the phones in it."""
 
     start: float
     end: float
-    sound: str
+    sound: str  # from `encode`; empty if the recording could not be read again
     phones: list[Interval]
 
 
-def cut(token: tuple[Utterance, float, float]) -> Clip:
-    """The clip around the vowel that has this utterance, start and end."""
-    utterance, start, end = token
-    reach = min((end - start) / 2 + MARGIN_S, LONGEST_S / 2)
-    start, end = max((start + end) / 2 - reach, 0), (start + end) / 2 + reach
+def cut(vowel: VowelPlace) -> Clip:
+    """Cut the clip around a vowel."""
+    middle = (vowel.start + vowel.end) / 2
+    half_length = min((vowel.end - vowel.start) / 2 + MARGIN_S, LONGEST_S / 2)
+    start = max(middle - half_length, 0)
+    end = middle + half_length
     try:
-        samples, _ = read_audio(replace(utterance, start=start, end=end), RATE)
+        samples, _ = read_audio(replace(vowel.utterance, start=start, end=end), RATE)
     except TractwiseError:
         samples = np.zeros(0, np.float32)
-    end = start + len(samples) / RATE if len(samples) else end
-    first = bisect_right(utterance.phones, start, key=lambda phone: phone.end)
-    last = bisect_right(utterance.phones, end, key=lambda phone: phone.start)
-    phones = [p._replace(start=max(p.start, start), end=min(p.end, end)) for p in utterance.phones[first:last]]
-    return Clip(start, end, encode(samples), phones)
+    if len(samples):  # the recording may end first
+        end = start + len(samples) / RATE
+
+    phones = vowel.utterance.phones
+    first = bisect_right(phones, start, key=lambda phone: phone.end)
+    last = bisect_right(phones, end, key=lambda phone: phone.start)
+    shown = [phone._replace(start=max(phone.start, start), end=min(phone.end, end)) for phone in phones[first:last]]
+    return Clip(start, end, encode(samples), shown)
 
 
 def encode(samples: np.ndarray) -> str:
-    """Pre-emphasised samples, each as its signed square root in one byte, in base 64. page.js undoes this."""
-    emphasised = np.append(samples[:1] * (1 - EMPHASIS), samples[1:] - EMPHASIS * samples[:-1])
-    roots = np.sign(emphasised) * np.sqrt(np.abs(emphasised) / np.abs(emphasised).max(initial=1e-9))
-    return base64.b64encode(np.round(127 * roots).astype(np.int8).tobytes()).decode()
+    """Pre-emphasise samples, and write each as its signed square root in one byte, in base 64. page.js undoes this."""
+    emphasised = np.append(samples[:1] * (1 - PRE_EMPHASIS), samples[1:] - PRE_EMPHASIS * samples[:-1])
+    magnitudes = np.abs(emphasised)
+    companded = np.sign(emphasised) * np.sqrt(magnitudes / magnitudes.max(initial=1e-9))
+    return base64.b64encode(np.round(127 * companded).astype(np.int8).tobytes()).decode()

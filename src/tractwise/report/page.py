@@ -4,25 +4,28 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import jinja2
 import numpy as np
 import pandas as pd
 
+from tractwise.corpus.flags import parse_flags
 from tractwise.corpus.problems import Problem
 from tractwise.corpus.records import Corpus, Source, Utterance
 from tractwise.parallel import parallel_map
+from tractwise.problem_kinds import ProblemKind
 from tractwise.report import clips, figures
-from tractwise.report.doubts import doubts, worth_a_look
+from tractwise.report.review import classify_labels, is_doubtful, worth_a_look
 
 # The page stays light whatever the corpus: the more speakers, the less of each. The CSV files hold everything.
-SECTIONS = 1000  # speakers with a section of their own
-CLIPS, CLIPS_EACH = 1500, 6
-DOTS, DOTS_EACH = 25_000, 500
-PROBLEMS_EACH = 200
+MOST_SECTIONS = 1000  # speakers with a section of their own
+MOST_CLIPS, CLIPS_PER_SPEAKER = 1500, 6
+MOST_DOTS, DOTS_PER_SPEAKER = 25_000, 500
+PROBLEMS_PER_KIND = 200
 
-CLUSTER_HUES = (30, 255, 145, 320, 80)
+_CLUSTER_HUES = (30, 255, 145, 320, 80)
+_TOKEN_COLUMNS = ["recording", "speaker", "vowel", "stress", "start_s", "end_s", "duration_s", "f0", "f1", "f2", "f3"]
 
 _templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -36,6 +39,11 @@ _templates.tests["known"] = lambda value: not pd.isna(value)
 _templates.globals.update(figures=figures, clips=clips)
 
 
+class _Example(NamedTuple):
+    token: figures.Row
+    spectrogram: figures.Spectrogram
+
+
 def render(
     title: str,
     corpus: Corpus,
@@ -44,79 +52,94 @@ def render(
     tracks: np.ndarray,
     speakers: pd.DataFrame,
 ) -> str:
-    """The page for a labelled corpus, its tables, and the formant `tracks` [token, point, formant] of its vowels.
+    """Make the page for a labelled corpus and its tables of vowels and speakers.
 
-    `sources` counts the recordings by how they got their phones.
+    Args:
+        sources: how many recordings got their phones in each way.
+        tracks: the formants [token, point, formant] of the rows of `vowels`.
     """
-    columns = ["recording", "speaker", "word", "vowel", "stress", "start_s", "end_s", "duration_s", "f0"]
-    tokens = vowels[[*columns, "f1", "f2", "f3"]].assign(flag=vowels.flag.fillna(""), word=vowels.word.fillna(""))
-    tokens = tokens.join(doubts(vowels))
-    speakers = _described(speakers, tokens, corpus)
-    detailed = speakers.nlargest(SECTIONS, "doubtful").sort_index()
+    tokens = vowels[_TOKEN_COLUMNS].assign(flag=vowels.flag.fillna(""), word=vowels.word.fillna(""))
+    tokens = tokens.join(classify_labels(vowels))
+    speakers = _describe_speakers(speakers, tokens, corpus)
+
+    detailed = speakers.nlargest(MOST_SECTIONS, "doubtful").sort_index()
     speakers["linked"] = speakers.index.isin(detailed.index)
-    theirs, count = tokens[tokens.speaker.isin(detailed.speaker)], max(len(detailed), 1)
-    chosen = worth_a_look(theirs, min(CLIPS // count, CLIPS_EACH))
+    detailed_tokens = tokens[tokens.speaker.isin(detailed.speaker)]
+    sections = max(len(detailed), 1)
+    examples = worth_a_look(detailed_tokens, min(MOST_CLIPS // sections, CLIPS_PER_SPEAKER))
+    dots = min(MOST_DOTS // sections, DOTS_PER_SPEAKER)
+
     return _templates.get_template("page.html").render(
         title=title,
         sources=sources,
         seconds=sum(phone.end - phone.start for utterance in corpus.utterances for phone in utterance.phones),
         vowels=len(tokens),
         flagged=(tokens.flag != "").sum(),
-        flags=Counter(reason for flag in tokens.flag if flag for reason in flag.split("; ")).most_common(),
+        flags=Counter(reason for cell in tokens.flag if cell for reason in parse_flags(cell)).most_common(),
         problems=_by_kind(corpus.problems),
-        problems_each=PROBLEMS_EACH,
+        problems_each=PROBLEMS_PER_KIND,
         speakers=list(speakers.itertuples()),
         detailed=list(detailed.itertuples()),
         facts=sorted({name for facts in corpus.speaker_facts.values() for name in facts}),
-        clusters=list(_clusters(speakers).itertuples()),
+        clusters=list(_cluster_means(speakers).itertuples()),
         length=figures.length_axis(speakers),
         tracts=figures.tract_map(speakers),
-        spaces=figures.vowel_spaces(theirs, chosen.index, min(DOTS // count, DOTS_EACH)),
-        examples=_examples(chosen, tracks, corpus),
+        spaces=figures.vowel_spaces(detailed_tokens, examples.index, dots),
+        examples=_illustrate(examples, tracks, corpus),
     )
 
 
-def _described(speakers: pd.DataFrame, tokens: pd.DataFrame, corpus: Corpus) -> pd.DataFrame:
-    """The table of speakers, with what the page says of each."""
+def _describe_speakers(speakers: pd.DataFrame, tokens: pd.DataFrame, corpus: Corpus) -> pd.DataFrame:
+    """Add what the page says of each speaker to the table of speakers."""
     names = speakers.speaker
-    doubtful = ((tokens.flag != "") | (tokens.rival != "")).groupby(tokens.speaker)
-    guessed = {utterance.speaker for utterance in corpus.utterances if utterance.source is Source.RECOGNIZED}
+    doubtful = is_doubtful(tokens).groupby(tokens.speaker)
+    recognized = {utterance.speaker for utterance in corpus.utterances if utterance.source is Source.RECOGNIZED}
+    hues = [0 if pd.isna(n) else _CLUSTER_HUES[(n - 1) % len(_CLUSTER_HUES)] for n in speakers.cluster]
     return speakers.assign(
         vowels=doubtful.size().reindex(names, fill_value=0).to_numpy(),
         doubtful=doubtful.sum().reindex(names, fill_value=0).to_numpy(),
-        recognized=names.isin(guessed),
+        recognized=names.isin(recognized),
         facts=[corpus.speaker_facts.get(name, {}) for name in names],
-        hue=[
-            0 if pd.isna(cluster) else CLUSTER_HUES[(cluster - 1) % len(CLUSTER_HUES)] for cluster in speakers.cluster
-        ],
+        hue=hues,
     ).reset_index(drop=True)
 
 
-def _clusters(speakers: pd.DataFrame) -> pd.DataFrame:
-    groups = speakers.groupby(["cluster", "hue"])
-    return groups[["vtl_cm", "oral_cm", "pharyngeal_cm"]].mean().assign(speakers=groups.size()).reset_index()
+def _cluster_means(speakers: pd.DataFrame) -> pd.DataFrame:
+    clusters = speakers.groupby(["cluster", "hue"])
+    return clusters[["vtl_cm", "oral_cm", "pharyngeal_cm"]].mean().assign(speakers=clusters.size()).reset_index()
 
 
-def _by_kind(problems: list[Problem]) -> dict[str, list[Problem]]:
-    kinds: dict[str, list[Problem]] = defaultdict(list)
+def _by_kind(problems: list[Problem]) -> dict[ProblemKind, list[Problem]]:
+    kinds = defaultdict(list)
     for problem in dict.fromkeys(problems):
         kinds[problem.problem].append(problem)
     return kinds
 
 
-def _examples(chosen: pd.DataFrame, tracks: np.ndarray, corpus: Corpus) -> dict[str, list[tuple[Any, figures.Picture]]]:
-    """Each speaker's chosen tokens, with their pictures."""
-    spoken: dict[tuple[str, str], list[Utterance]] = defaultdict(list)
-    for utterance in sorted((u for u in corpus.utterances if u.phones), key=lambda u: u.phones[0].start):
-        spoken[utterance.recording, utterance.speaker].append(utterance)
-    spans = []
-    for token in chosen.sort_index().itertuples():  # recording by recording, so that an MP3 is decoded once
-        own = spoken[token.recording, token.speaker]
-        place = bisect_right(own, (token.start_s + token.end_s) / 2, key=lambda u: u.phones[0].start)
-        spans.append((own[place - 1], token.start_s, token.end_s))
-    cut = dict(zip(sorted(chosen.index), parallel_map(clips.cut, spans, "Cutting clips"), strict=True))
+def _illustrate(tokens: pd.DataFrame, tracks: np.ndarray, corpus: Corpus) -> dict[str, list[_Example]]:
+    """Give these tokens their spectrograms, and list them by speaker."""
+    in_corpus_order = tokens.sort_index()  # recording by recording, so that an MP3 is decoded once
+    cut = parallel_map(clips.cut, _locate(in_corpus_order, corpus), "Cutting clips")
+    clip_of = dict(zip(in_corpus_order.index, cut, strict=True))
     examples = defaultdict(list)
-    for token in chosen.itertuples():
-        picture = figures.picture(cut[token.Index], token.start_s, token.end_s, tracks[token.Index])
-        examples[token.speaker].append((token, picture))
+    for token in tokens.itertuples():
+        spectrogram = figures.spectrogram(clip_of[token.Index], token.start_s, token.end_s, tracks[token.Index])
+        examples[token.speaker].append(_Example(token, spectrogram))
     return examples
+
+
+def _locate(tokens: pd.DataFrame, corpus: Corpus) -> list[clips.VowelPlace]:
+    """Find the utterance in which each token lies."""
+
+    def first_phone_start(utterance: Utterance) -> float:
+        return utterance.phones[0].start
+
+    spoken = defaultdict(list)
+    for utterance in sorted((u for u in corpus.utterances if u.phones), key=first_phone_start):
+        spoken[utterance.recording, utterance.speaker].append(utterance)
+    places = []
+    for token in tokens.itertuples():
+        utterances = spoken[token.recording, token.speaker]
+        begun = bisect_right(utterances, (token.start_s + token.end_s) / 2, key=first_phone_start)
+        places.append(clips.VowelPlace(utterances[begun - 1], token.start_s, token.end_s))
+    return places

@@ -1,0 +1,70 @@
+"""The samples around tokens. Each span of audio is read once, and every measure cuts its own frames from it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tractwise.acoustics.formants import RATE
+from tractwise.corpus.problems import Problem, as_problem
+from tractwise.corpus.records import Utterance
+from tractwise.corpus.tokens import Token
+from tractwise.errors import TractwiseError
+from tractwise.formats.audio import read_audio
+
+MARGIN_S = 0.05  # the sound that a measure can count on at each side of a token
+_LONGEST_READ_S = 30.0
+
+
+class Excerpt(NamedTuple):
+    """One span of one recording, and the tokens that lie in it."""
+
+    tokens: Sequence[Token]
+    samples: np.ndarray  # at RATE; empty if the recording could not be read
+    start: float  # the time of the first sample
+    file_rate: int
+    problem: Problem | None = None  # why it could not be read
+
+    def frames(self, shares: np.ndarray, length: int) -> np.ndarray:
+        """Cut frames [token, share, sample] centred at these shares of each token's duration, padded with zeros."""
+        edges = np.array([(token.start, token.end) for token in self.tokens])
+        times = edges @ [1 - shares, shares]
+        centres = np.rint((times - self.start) * RATE).astype(int)
+        padded = np.zeros(len(self.samples) + 2 * length, np.float32)
+        padded[length // 2 : length // 2 + len(self.samples)] = self.samples
+        windows = np.lib.stride_tricks.sliding_window_view(padded, length)
+        return windows[centres.clip(0, len(windows) - 1)]
+
+
+def cut_frames(excerpts: Sequence[Excerpt], shares: np.ndarray, length: int) -> np.ndarray:
+    """Cut frames [token, share, sample] for the tokens of all the excerpts, in order."""
+    return np.concatenate([excerpt.frames(shares, length) for excerpt in excerpts])
+
+
+def read_excerpts(tokens: Sequence[Token]) -> list[Excerpt]:
+    """Read the sound of these tokens, with one short read for each run of tokens that lie close together."""
+    return [_read(run) for run in _runs(tokens)]
+
+
+def _runs(tokens: Sequence[Token]) -> Iterator[list[Token]]:
+    run = [tokens[0]]
+    for token in tokens[1:]:
+        first = run[0]
+        same_signal = token.path == first.path and token.channel == first.channel
+        if not same_signal or abs(token.end - first.end) > _LONGEST_READ_S:
+            yield run
+            run = []
+        run.append(token)
+    yield run
+
+
+def _read(tokens: Sequence[Token]) -> Excerpt:
+    first = tokens[0]
+    start = max(float(np.round(min(token.start for token in tokens) - MARGIN_S, 2)), 0)
+    end = max(token.end for token in tokens) + MARGIN_S
+    span = Utterance(first.id, first.recording, first.speaker, first.path, start, end, first.channel)
+    try:
+        samples, file_rate = read_audio(span, RATE)
+    except TractwiseError as error:
+        return Excerpt(tokens, np.zeros(0, np.float32), start, RATE, as_problem(first.recording, error))
+    return Excerpt(tokens, samples, start, file_rate)

@@ -1,0 +1,161 @@
+"""The one place where the phones of a labelled corpus become tokens."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate
+from math import inf
+from pathlib import Path
+
+from tractwise.corpus.flags import Flag
+from tractwise.corpus.records import SILENCE, Corpus, Interval, Source, Utterance
+from tractwise.corpus.tokens import Token
+from tractwise.language.phones import Phone, PhoneSet
+
+_TOUCHING_S = 0.005  # rounding leaves gaps and overlaps as small as this between boundaries that are meant to meet
+_OUTER_PUNCTUATION = re.compile(r'^[¿¡"“„«…]+|[.,;:!?"”“»…—。、，？！]+$')
+_NO_FLAGS: frozenset[Flag] = frozenset()  # shared, as most tokens have none
+
+
+def phone_sets(corpus: Corpus) -> dict[Source, PhoneSet]:
+    """Settle the alphabet of each source's labels. A model's need not be that of the TextGrids beside its output."""
+    given: set[str] = set()
+    modelled: set[str] = set()
+    for utterance in corpus.utterances:
+        labels = given if utterance.source is Source.GIVEN else modelled
+        labels.update(phone.label for phone in utterance.phones)
+    return dict.fromkeys(Source, PhoneSet(modelled)) | {Source.GIVEN: PhoneSet(given)}
+
+
+def build_tokens(
+    corpus: Corpus, phones: Mapping[Source, PhoneSet], wanted: Callable[[Phone], bool]
+) -> list[list[Token]]:
+    """Make a token of every wanted phone, in one list for each utterance of the corpus.
+
+    `phones` comes from `phone_sets`. A token's id is `recording:speaker:word.2.3` for the third phone of the second
+    time that the speaker says that word in that recording. A phone outside any word is named by its start instead.
+    """
+    other_speech = _speech_of_others(corpus)
+    occurrences: Counter[str] = Counter()
+    return [
+        list(_utterance_tokens(u, phones[u.source], wanted, other_speech[u.path, u.speaker], occurrences))
+        for u in corpus.utterances
+    ]
+
+
+def without_punctuation(word: str) -> str:
+    """Remove the sentence's punctuation from around a word. Apostrophes and hyphens belong to the word."""
+    return _OUTER_PUNCTUATION.sub("", word)
+
+
+class _Timeline:
+    """Stretches of time, which may overlap each other."""
+
+    def __init__(self, spans: Iterable[tuple[float, float]]) -> None:
+        ordered = sorted(spans)
+        self._starts = [start for start, _ in ordered]
+        self._latest_ends = list(accumulate((end for _, end in ordered), max))
+
+    def overlaps(self, start: float, end: float) -> bool:
+        """Whether any stretch does more than touch the span from `start` to `end`."""
+        begun = bisect_right(self._starts, end - _TOUCHING_S)
+        return begun > 0 and self._latest_ends[begun - 1] > start + _TOUCHING_S
+
+
+def _speech_of_others(corpus: Corpus) -> dict[tuple[Path, str], _Timeline]:
+    """For each audio file and each speaker in it, find when the other speakers talk."""
+    by_file: dict[Path, list[Utterance]] = defaultdict(list)
+    for utterance in corpus.utterances:
+        by_file[utterance.path].append(utterance)
+    timelines = {}
+    for path, utterances in by_file.items():
+        for speaker in {utterance.speaker for utterance in utterances}:
+            others = (utterance for utterance in utterances if utterance.speaker != speaker)
+            timelines[path, speaker] = _Timeline(span for other in others for span in _speech_spans(other))
+    return timelines
+
+
+def _speech_spans(utterance: Utterance) -> list[tuple[float, float]]:
+    """When the speaker talks, as exactly as is known."""
+    if intervals := utterance.phones or utterance.words:
+        return [(interval.start, interval.end) for interval in intervals]
+    return [(utterance.start, utterance.end or inf)]
+
+
+def _utterance_tokens(
+    utterance: Utterance,
+    phones: PhoneSet,
+    wanted: Callable[[Phone], bool],
+    other_speech: _Timeline,
+    occurrences: Counter[str],
+) -> Iterator[Token]:
+    """Yield an utterance's tokens. `occurrences` counts the names that earlier ids have used, and is updated."""
+
+    def unique_name(name: str) -> str:
+        full_name = f"{utterance.recording}:{utterance.speaker}:{name}"
+        occurrences[full_name] += 1
+        return f"{full_name}.{occurrences[full_name]}"
+
+    intervals, words = utterance.phones, utterance.words
+    middles = [(interval.start + interval.end) / 2 for interval in intervals]
+    word_starts = [word.start for word in words]
+    word_ids = [unique_name(without_punctuation(word.label).casefold()) for word in words]
+    marked = _flags_by_phone(utterance, middles)
+
+    for index, interval in enumerate(intervals):
+        phone = phones[interval.label]
+        if not wanted(phone):
+            continue
+
+        word_index = bisect_right(word_starts, middles[index]) - 1
+        if word_index >= 0 and words[word_index].end >= middles[index]:
+            word = words[word_index].label
+            first_phone = bisect_left(middles, word_starts[word_index])
+            token_id = f"{word_ids[word_index]}.{index - first_phone + 1}"
+        else:
+            word = ""
+            token_id = unique_name(f"{1000 * interval.start:.0f}ms")
+
+        flags = marked.get(index, set())
+        if other_speech.overlaps(interval.start, interval.end):
+            flags.add(Flag.OVERLAPPED)
+
+        previous, following = _neighbours(intervals, index)
+        yield Token(
+            id=token_id,
+            recording=utterance.recording,
+            speaker=utterance.speaker,
+            word=word,
+            phone=phone.base,
+            ipa=phone.ipa,
+            stress=phone.stress,
+            previous=previous,
+            next=following,
+            start=interval.start,
+            end=interval.end,
+            source=utterance.source,
+            confidence=interval.confidence,
+            flags=frozenset(flags) if flags else _NO_FLAGS,
+            path=utterance.path,
+            channel=utterance.channel,
+        )
+
+
+def _flags_by_phone(utterance: Utterance, middles: Sequence[float]) -> dict[int, set[Flag]]:
+    """Give each phone, by its index, the flags of the spans that hold its middle."""
+    flags: dict[int, set[Flag]] = defaultdict(set)
+    for span in utterance.flags:
+        for index in range(bisect_right(middles, span.start), bisect_left(middles, span.end)):
+            flags[index].add(span.flag)
+    return flags
+
+
+def _neighbours(phones: Sequence[Interval], index: int) -> tuple[str, str]:
+    """The labels before and after a phone. Where no phone touches it, there is a pause."""
+    previous = following = SILENCE
+    if index > 0 and phones[index].start - phones[index - 1].end < _TOUCHING_S:
+        previous = phones[index - 1].label
+    if index + 1 < len(phones) and phones[index + 1].start - phones[index].end < _TOUCHING_S:
+        following = phones[index + 1].label
+    return previous, following

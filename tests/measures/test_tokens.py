@@ -1,0 +1,43 @@
+from dataclasses import replace
+from pathlib import Path
+
+from tractwise.corpus.records import Corpus, Interval, Utterance
+from tractwise.measures.vowels import vowel_tokens
+
+PRONUNCIATIONS = {"the": "DH AH0", "a": "AH0", "banana": "B AH0 N AE1 N AH0", "big": "B IH1 G"}
+
+
+def spoken(text, start=0.0, speaker="ann"):
+    """An utterance in which every phone lasts a tenth of a second."""
+    words, phones, time = [], [], start
+    for word in text.split():
+        word_start = time
+        for label in PRONUNCIATIONS[word.lower().strip(",.")].split():
+            phones.append(Interval(time, time + 0.1, label))
+            time += 0.1
+        words.append(Interval(word_start, time, word))
+    return Utterance(text, "talk", speaker, Path("talk.wav"), words=tuple(words), phones=tuple(phones))
+
+
+def ids(*utterances, vowels=None):
+    return [token.id for token in vowel_tokens(Corpus(list(utterances)), vowels)]
+
+
+def test_an_id_names_the_word_its_occurrence_and_the_phone():
+    assert ids(spoken("The big,"), spoken("the", 5), spoken("the", 9, "bob")) == [
+        "talk:ann:the.1.2",
+        "talk:ann:big.1.2",
+        "talk:ann:the.2.2",
+        "talk:bob:the.1.2",
+    ]
+
+
+def test_ids_survive_moved_boundaries_other_words_and_a_choice_of_vowels():
+    before = ids(spoken("the banana"))
+    assert ids(spoken("a big banana.", 0.37))[2:] == before[1:]
+    assert ids(spoken("the banana"), vowels="AE") == [before[2]]
+
+
+def test_ids_without_words_are_unique():
+    wordless = replace(spoken("the banana"), words=())
+    assert len(set(ids(wordless, wordless))) == 8
