@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from tractwise.jobs.option_table import option
+from tractwise.jobs.option_table import COMMON, Option, option
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -22,11 +22,9 @@ _SHARED = {"Reading a corpus": ("formats/read.py", "read_corpus"), "Running": ("
 
 def command_signature(command: str) -> Signature:
     """The parameters of the job and the shared keywords, annotated as typer needs them."""
-    parameters = [_for_typer(command, parameter) for parameter in read_parameters(f"jobs/{command}.py", command)]
-    for panel, function in _SHARED.items():
-        keywords = [parameter for parameter in read_parameters(*function) if parameter.kind is Parameter.KEYWORD_ONLY]
-        parameters += [_for_typer(command, keyword, panel) for keyword in keywords]
-    return Signature(parameters)
+    parameters = read_parameters(f"jobs/{command}.py", command)
+    own = [_for_typer(parameter, option(command, parameter.name)) for parameter in parameters]
+    return Signature(own + _shared_parameters())
 
 
 def job_value(command: str, keyword: str, value: object) -> object:
@@ -36,7 +34,6 @@ def job_value(command: str, keyword: str, value: object) -> object:
     return value
 
 
-@cache
 def read_parameters(file: str, function: str) -> list[Parameter]:
     """The names, kinds and defaults of the parameters of a function, in a file of this package."""
     source = (_PACKAGE / file).read_text(encoding="utf-8")
@@ -56,9 +53,18 @@ def read_parameters(file: str, function: str) -> list[Parameter]:
     ]
 
 
-def _for_typer(command: str, parameter: Parameter, panel: str | None = None) -> Parameter:
+@cache
+def _shared_parameters() -> list[Parameter]:
+    return [
+        _for_typer(parameter, COMMON[parameter.name], panel)
+        for panel, (file, function) in _SHARED.items()
+        for parameter in read_parameters(file, function)
+        if parameter.kind is Parameter.KEYWORD_ONLY
+    ]
+
+
+def _for_typer(parameter: Parameter, entry: Option, panel: str | None = None) -> Parameter:
     """What a job requires by position is an argument, and all else is an option."""
-    entry = option(command, parameter.name)
     if parameter.kind is not Parameter.KEYWORD_ONLY and parameter.default is Parameter.empty:
         declaration = typer.Argument(metavar=entry.metavar, help=entry.help)
     else:

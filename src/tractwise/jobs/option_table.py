@@ -25,7 +25,7 @@ _FOLDER = Option(Path, "DIR", "The folder to write to.", _OUTPUT, required=True)
 _TABLE = Option(Path, "CSV", "The table to write.", _OUTPUT, required=True)
 
 # Keywords that mean the same wherever they occur.
-_COMMON = {
+COMMON = {
     "model": Option(str, "MODEL", "A model file. The default is the bundled English model."),
     "lexicon": Option(Path, "FILE", "Pronunciations: a word and its phones on each line."),
     "vowels": Option(
@@ -59,7 +59,7 @@ _COMMON = {
     "scheduler": Option(str, "ADDRESS", "Run on the Dask cluster with this scheduler."),
 }
 
-# Keywords of one command. They come before the common ones.
+# Keywords of one command. They take precedence over the common ones.
 _BY_COMMAND = {
     "analyze": {"source": _CORPUS, "output": _FOLDER},
     "train": {
@@ -121,11 +121,13 @@ _BY_COMMAND = {
         "words": Option(
             bool, None, "What to compare. The default is what the hypothesis holds.", ("--words/--phones",)
         ),
-        "timit": Option(bool, None, "Fold TIMIT's 61 phones to the usual 39."),
+        "timit": Option(
+            bool, None, "Fold TIMIT's 61 phones to 39 classes, silence among them, as Kaldi's recipe does."
+        ),
     },
 }
 
 
 def option(command: str, keyword: str) -> Option:
     """Look up a keyword of a command."""
-    return _BY_COMMAND.get(command, {}).get(keyword) or _COMMON[keyword]
+    return _BY_COMMAND[command].get(keyword) or COMMON[keyword]

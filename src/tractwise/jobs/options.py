@@ -9,7 +9,7 @@ from typing import TypeVar
 from tractwise import parallel
 from tractwise.formats.options import reading
 from tractwise.formats.read import read_corpus
-from tractwise.jobs.option_table import option
+from tractwise.jobs.option_table import COMMON
 
 Result = TypeVar("Result")
 
@@ -49,6 +49,6 @@ def command(job: Callable[..., Result]) -> Callable[..., Result]:
     shared = _READING + _RUNNING
     own = inspect.signature(job)
     run.__signature__ = own.replace(parameters=[*own.parameters.values(), *shared])  # type: ignore[attr-defined]
-    lines = [f"    {parameter.name}: {option(job.__name__, parameter.name).help}" for parameter in shared]
+    lines = [f"    {parameter.name}: {COMMON[parameter.name].help}" for parameter in shared]
     run.__doc__ = "\n".join([inspect.getdoc(job) or "", "", "Keywords of every command:", *lines])
     return run
