@@ -11,14 +11,16 @@ from tractwise.errors import TractwiseError
 from tractwise.speakers.distances import Distance
 
 CANDIDATES = 200  # a larger cluster tries only a sample of this many members as centres, so time and memory are linear
-ROOT = -1
+ROOT = -1  # the parent of the topmost nodes
+_DEFAULT_CLUSTERS = 5  # Naito's best number; few speakers get the square root of their number instead
+_KMEANS_ITERATIONS = 300
 
 
 @dataclass(frozen=True)
 class Clusters:
-    """Node n holds the speakers `members[n]` and is a part of node `parent[n]`, which comes before it, or of ROOT.
+    """A tree of speaker clusters. A plain clustering is a tree of one level.
 
-    A plain clustering is a tree of one level.
+    Node n holds the speakers `members[n]`. It is a part of the node `parent[n]`, which comes before it, or of ROOT.
     """
 
     parent: np.ndarray
@@ -26,7 +28,7 @@ class Clusters:
 
     @classmethod
     def flat(cls, labels: np.ndarray) -> Self:
-        """One node for each distinct label [speaker], in the labels' order."""
+        """Make a tree of one level, with a node for each distinct value of `labels` [speaker], in sorted order."""
         members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
         return cls(np.full(len(members), ROOT), members)
 
@@ -35,8 +37,9 @@ class Clusters:
 
     @property
     def labels(self) -> np.ndarray:
-        """Each speaker's deepest node."""
-        labels = np.empty(max((members.max() + 1 for members in self.members), default=0), int)
+        """The deepest node [speaker] that holds each speaker."""
+        speakers = max((members.max() + 1 for members in self.members), default=0)
+        labels = np.empty(speakers, int)
         for node, members in enumerate(self.members):
             labels[members] = node
         return labels
@@ -44,10 +47,11 @@ class Clusters:
     @property
     def paths(self) -> list[str]:
         """A name for each node of a tree: "BC" is the third part of the second part of all speakers."""
-        paths, parts = {ROOT: ""}, np.zeros(len(self) + 1, int)
+        paths = {ROOT: ""}
+        children_named = np.zeros(len(self) + 1, int)  # the last entry is ROOT's
         for node, parent in enumerate(self.parent):
-            paths[node] = paths[parent] + chr(ord("A") + parts[parent])
-            parts[parent] += 1
+            paths[node] = paths[parent] + chr(ord("A") + children_named[parent])
+            children_named[parent] += 1
         return list(paths.values())[1:]
 
 
@@ -68,26 +72,34 @@ class Splitting:
             raise TractwiseError(f"--threshold is {self.threshold}. Give a distance above 0.")
 
     def __call__(self, distance: Distance, speakers: int) -> Clusters:
+        """Cluster the speakers numbered from 0 to `speakers - 1`."""
         if not speakers:
             return Clusters.flat(np.zeros(0))
         if self.tree:
             return tree(distance, speakers)
-        count = self.count or (speakers if self.threshold else min(5, round(speakers**0.5)))
+        if self.count:
+            count = self.count
+        elif self.threshold:
+            count = speakers
+        else:
+            count = min(_DEFAULT_CLUSTERS, round(speakers**0.5))
         return Clusters.flat(split(distance, speakers, count, threshold=self.threshold or 0.0))
 
 
 def descend(parent: np.ndarray, score: Callable[[np.ndarray], np.ndarray]) -> int:
     """Follow the best-scoring child from the root to a leaf, and return the best node on the way (Naito §2.4)."""
-    node, path = ROOT, {}
-    while len(children := np.flatnonzero(parent == node)):
+    score_of = {}
+    children = np.flatnonzero(parent == ROOT)
+    while len(children):
         scores = score(children)
         node = int(children[np.argmax(scores)])
-        path[node] = np.max(scores)
-    return max(path, key=path.__getitem__)
+        score_of[node] = np.max(scores)
+        children = np.flatnonzero(parent == node)
+    return max(score_of, key=lambda node: score_of[node])
 
 
 def split(distance: Distance, speakers: int, count: int | None = None, *, threshold: float = 0.0) -> np.ndarray:
-    """Labels [speaker] by Naito's plain clustering: keep halving the cluster with the largest sum of distances.
+    """Return labels [speaker] by Naito's plain clustering: keep halving the cluster with the largest sum of distances.
 
     It stops at `count` clusters, and leaves whole any cluster whose mean distance to its centre is within
     `threshold`. Clusters are numbered in the order of their centre speakers.
@@ -97,21 +109,28 @@ def split(distance: Distance, speakers: int, count: int | None = None, *, thresh
 
 
 def tree(distance: Distance, speakers: int, branches: int = 5) -> Clusters:
-    """Naito's tree: split into `branches` clusters, and so again each cluster with at least that many speakers."""
+    """Build Naito's tree: split into `branches` clusters, and so again each that has at least that many speakers."""
     members = _split(distance, np.arange(speakers), branches, 0.0)
     parent = [ROOT] * len(members)
     for node, group in enumerate(members):  # the list grows as it is read
-        if len(group) >= branches and len(parts := _split(distance, group, branches, 0.0)) > 1:
+        if len(group) < branches:
+            continue
+        parts = _split(distance, group, branches, 0.0)
+        if len(parts) > 1:
             members += parts
             parent += [node] * len(parts)
     return Clusters(np.array(parent), members)
 
 
 def kmeans(vectors: np.ndarray, count: int, seed: int = 0) -> np.ndarray:
-    """Labels [speaker], from 0 without gaps, by k-means from randomly chosen speakers (Niyogi §3.7.2)."""
+    """Cluster `vectors` [speaker, dim] by k-means, starting from randomly chosen speakers (Niyogi §3.7.2).
+
+    The labels [speaker] run from 0 without gaps, so a cluster that empties is dropped.
+    """
     vectors = vectors - vectors.mean(0)
-    centres, labels = np.random.default_rng(seed).permutation(vectors)[:count], np.full(len(vectors), -1)
-    for _ in range(300):
+    centres = np.random.default_rng(seed).permutation(vectors)[:count]
+    labels = np.full(len(vectors), -1)
+    for _ in range(_KMEANS_ITERATIONS):
         nearest = ((centres**2).sum(1) - 2 * vectors @ centres.T).argmin(1)
         if (nearest == labels).all():
             break
@@ -122,7 +141,7 @@ def kmeans(vectors: np.ndarray, count: int, seed: int = 0) -> np.ndarray:
 
 
 def complete_linkage(vectors: np.ndarray, count: int) -> np.ndarray:
-    """Labels [speaker], by joining the two clusters whose farthest members are nearest (Niyogi §3.7.2)."""
+    """Return labels [speaker] by joining, in turn, the clusters whose farthest members are nearest (Niyogi §3.7.2)."""
     from scipy.cluster.hierarchy import fcluster, linkage
 
     if len(vectors) == 1:
@@ -131,13 +150,15 @@ def complete_linkage(vectors: np.ndarray, count: int) -> np.ndarray:
 
 
 def mutual_information(first: np.ndarray, second: np.ndarray) -> float:
-    """The bits that one grouping of speakers tells about another (Niyogi Eqs. 3.6-3.8)."""
-    rows, columns = (np.unique(labels, return_inverse=True)[1] for labels in (first, second))
-    return max(0.0, _entropy(rows) + _entropy(columns) - _entropy(rows * len(columns) + columns))
+    """Return the bits that one labelling [speaker] tells about another (Niyogi Eqs. 3.6-3.8)."""
+    rows = np.unique_inverse(first).inverse_indices
+    columns = np.unique_inverse(second).inverse_indices
+    pairs = rows * len(columns) + columns
+    return max(0.0, _entropy(rows) + _entropy(columns) - _entropy(pairs))
 
 
 def _entropy(labels: np.ndarray) -> float:
-    p = np.unique(labels, return_counts=True)[1] / len(labels)
+    p = np.unique_counts(labels).counts / len(labels)
     return float(-p @ np.log2(p))
 
 
@@ -148,16 +169,20 @@ class _Cluster(NamedTuple):
 
 
 def _split(distance: Distance, members: np.ndarray, count: int, threshold: float) -> list[np.ndarray]:
+    """Split `members` as `split` describes, and return the members of each part."""
     total = distance(_candidates(members), members).sum(1).min() if threshold else np.inf
-    waiting, whole = [(-total, _Cluster(total, members[0], members))], list[_Cluster]()
-    while waiting and len(waiting) + len(whole) < count:
+    waiting = [(-total, _Cluster(total, members[0], members))]  # a heap, with the largest total on top
+    finished: list[_Cluster] = []
+    while waiting and len(waiting) + len(finished) < count:
         _, widest = heapq.heappop(waiting)
         if len(widest.members) > 1 and widest.total > threshold * len(widest.members):
             for half in _halve(distance, widest.members):
                 heapq.heappush(waiting, (-half.total, half))
         else:
-            whole.append(widest)
-    return [cluster.members for cluster in sorted(whole + [c for _, c in waiting], key=lambda c: c.centre)]
+            finished.append(widest)
+    finished += [cluster for _, cluster in waiting]
+    finished.sort(key=lambda cluster: cluster.centre)
+    return [cluster.members for cluster in finished]
 
 
 def _halve(distance: Distance, members: np.ndarray) -> list[_Cluster]:
@@ -169,11 +194,16 @@ def _halve(distance: Distance, members: np.ndarray) -> list[_Cluster]:
         totals[a, a + 1 :] = np.minimum(table[a], table[a + 1 :]).sum(1)
     pair = np.array(divmod(totals.argmin(), len(table)))
     side = table[pair].argmin(0)
-    halves = [_Cluster(table[c, side == i].sum(), candidates[c], members[side == i]) for i, c in enumerate(pair)]
-    return [half for half in halves if len(half.members)]  # one only, if all the members are alike
+    halves = []
+    for half, centre in enumerate(pair):
+        joins = side == half
+        if joins.any():  # the second half is empty if all the members are alike
+            halves.append(_Cluster(table[centre, joins].sum(), candidates[centre], members[joins]))
+    return halves
 
 
 def _candidates(members: np.ndarray) -> np.ndarray:
+    """Return the members to try as centres: all of them, or a fixed sample of CANDIDATES."""
     if len(members) <= CANDIDATES:
         return members
     return np.sort(np.random.default_rng(0).choice(members, CANDIDATES, replace=False))

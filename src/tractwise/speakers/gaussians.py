@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+
+from tractwise.speakers.statistics import Index
 
 
 @dataclass(frozen=True)
@@ -19,13 +20,14 @@ class Gaussians:
 
     @property
     def full(self) -> bool:
+        """Whether the covariances are whole matrices, and not only their diagonals."""
         return self.variance.ndim > self.mean.ndim
 
-    def __getitem__(self, index: Any) -> "Gaussians":
+    def __getitem__(self, index: Index) -> "Gaussians":
         return Gaussians(self.mean[index], self.variance[index])
 
     def expand(self, x: np.ndarray) -> np.ndarray:
-        """[1, x, products of x] for each row: a log density is linear in these."""
+        """Expand rows [row, dim] to the terms [row, term] in which a log density is linear: 1, x and x's products."""
         x = np.asarray(x, np.float32)
         if self.full:
             i, j = np.triu_indices(x.shape[1])
@@ -36,18 +38,21 @@ class Gaussians:
 
     @cached_property
     def coefficients(self) -> np.ndarray:
-        """[unit, term]: the weights of `expand`'s terms."""
+        """The weights [unit, term] that turn the terms of `expand` into log densities."""
         dim = self.mean.shape[1]
         if self.full:
             precision = np.linalg.inv(self.variance)
             i, j = np.triu_indices(dim)
             linear = np.einsum("ude,ue->ud", precision, self.mean)
-            quadratic, log_volume = precision[:, i, j] * np.where(i == j, 1, 2), np.linalg.slogdet(self.variance)[1]
+            quadratic = precision[:, i, j] * np.where(i == j, 1, 2)  # x_i x_j stands for x_j x_i too
+            log_determinant = np.linalg.slogdet(self.variance).logabsdet
         else:
-            linear, quadratic, log_volume = self.mean / self.variance, 1 / self.variance, np.log(self.variance).sum(1)
-        constant = -(dim * np.log(2 * np.pi) + log_volume + (linear * self.mean).sum(1)) / 2
+            linear = self.mean / self.variance
+            quadratic = 1 / self.variance
+            log_determinant = np.log(self.variance).sum(1)
+        constant = -(dim * np.log(2 * np.pi) + log_determinant + (linear * self.mean).sum(1)) / 2
         return np.hstack([constant[:, None], linear, -quadratic / 2], dtype=np.float32)
 
     def log_density(self, x: np.ndarray) -> np.ndarray:
-        """[row, unit] for rows `x`."""
+        """Return the log density [row, unit] of each row of `x` [row, dim] under each Gaussian."""
         return self.expand(x) @ self.coefficients.T

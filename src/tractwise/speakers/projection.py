@@ -6,10 +6,15 @@ import numpy as np
 
 from tractwise.speakers.statistics import Statistics
 
+_CONSTANT = 1e-8  # a direction with less standardised variance within units than this is taken for rounding error
+
 
 @dataclass(frozen=True)
 class Projection:
-    """`(x - centre) @ matrix`. `share` is each output's part of the separation (LDA) or of the variance (PCA)."""
+    """The linear map `(x - centre) @ matrix`, with `centre` [dim] and `matrix` [dim, output].
+
+    `share` [output] is each output's part of the separation (LDA) or of the variance (PCA).
+    """
 
     centre: np.ndarray
     matrix: np.ndarray
@@ -17,39 +22,43 @@ class Projection:
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         """Project rows [..., dim]; float32 stays float32."""
-        kind = np.result_type(x.dtype, np.float32)
-        return (x - self.centre.astype(kind)) @ self.matrix.astype(kind)
+        dtype = np.result_type(x.dtype, np.float32)
+        return (x - self.centre.astype(dtype)) @ self.matrix.astype(dtype)
 
 
 def lda(statistics: Statistics, dimensions: int) -> Projection:
-    """The leading solutions of S_between v = λ S_within v, scaled to unit variance within a unit.
+    """Linear discriminant analysis: the leading solutions of S_between v = λ S_within v.
 
-    Beyond one fewer than the number of units, outputs separate no means. Constant directions are dropped.
+    Outputs have variance 1 within a unit. Only the first `units - 1` of them can separate the means, and directions
+    in which the features are constant are dropped.
     """
     pooled = statistics.total()
     offset = statistics.mean - pooled.mean
     between = (offset.T * statistics.count) @ offset / pooled.count
     scale = np.sqrt(np.maximum(np.diag(pooled.variance), 1e-12))
-    spread, axes = _descending((pooled.variance - between) / np.outer(scale, scale))
-    kept = spread > 1e-8
-    whiten = axes[:, kept] / np.sqrt(spread[kept]) / scale[:, None]
-    separation, axes = _descending(whiten.T @ between @ whiten)
-    return _leading(pooled.mean, whiten @ axes, separation, dimensions)
+    within = pooled.variance - between
+    variances, axes = _eigen_descending(within / np.outer(scale, scale))
+    kept = variances > _CONSTANT
+    whitener = axes[:, kept] / np.sqrt(variances[kept]) / scale[:, None]
+    separation, axes = _eigen_descending(whitener.T @ between @ whitener)
+    return _leading(pooled.mean, whitener @ axes, separation, dimensions)
 
 
 def pca(statistics: Statistics, dimensions: int) -> Projection:
-    """The leading eigenvectors of the covariance of all units together."""
+    """Principal component analysis: the leading eigenvectors of the covariance of all units together."""
     pooled = statistics.total()
-    spread, axes = _descending(pooled.variance)
-    return _leading(pooled.mean, axes, spread, dimensions)
+    variances, axes = _eigen_descending(pooled.variance)
+    return _leading(pooled.mean, axes, variances, dimensions)
 
 
-def _descending(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _eigen_descending(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return a symmetric matrix's eigenvalues, largest first and none below zero, and its eigenvectors as columns."""
     values, vectors = np.linalg.eigh(matrix)
     return values[::-1].clip(0), vectors[:, ::-1]
 
 
 def _leading(centre: np.ndarray, axes: np.ndarray, values: np.ndarray, dimensions: int) -> Projection:
+    """Build the projection on the first `dimensions` of `axes` [dim, axis], whose eigenvalues are `values`."""
     axes = axes[:, :dimensions]
     largest = axes[np.abs(axes).argmax(0), np.arange(axes.shape[1])]  # fixes the signs, which LAPACK leaves open
     return Projection(centre, axes * np.sign(largest), values[:dimensions] / max(values.sum(), 1e-300))

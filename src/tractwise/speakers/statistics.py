@@ -1,11 +1,17 @@
-"""Counts, sums and squares: all that a Gaussian needs, and they add up across speakers, threads and machines."""
+"""The sufficient statistics of Gaussians: counts, sums and sums of squares, which add up across speakers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from types import EllipsisType
+from typing import Self, TypeAlias
 
 import numba
 import numpy as np
+
+_AxisIndex: TypeAlias = int | np.integer | slice | np.ndarray | list[int] | EllipsisType | None
+Index: TypeAlias = _AxisIndex | tuple[_AxisIndex, ...]  # whatever can stand in an array's brackets
+
+_TINY_COUNT = 1e-10  # stands for a count of zero in a division
 
 
 @dataclass(frozen=True)
@@ -34,12 +40,38 @@ class Statistics:
         return cls(count, total, square if full else square[:, 0])
 
     @classmethod
+    def by_two_keys(
+        cls,
+        x: np.ndarray,
+        first: np.ndarray,
+        second: np.ndarray,
+        shape: tuple[int, int],
+        *,
+        weight: np.ndarray | None = None,
+        full: bool = False,
+    ) -> Self:
+        """Sum rows `x` [row, dim] into a table of `shape`, such as [speaker, unit].
+
+        Row i goes to the cell `[first[i], second[i]]`, and counts `weight[i]` times if there are weights.
+        """
+        if weight is None:
+            weight = np.ones(len(x))
+        cell = first * shape[1] + second
+        flat = cls.weighted(x, np.arange(len(x)), cell, weight, shape[0] * shape[1], full=full)
+        return cls(*(part.reshape(shape + part.shape[1:]) for part in (flat.count, flat.sum, flat.square)))
+
+    @classmethod
     def stacked(cls, parts: Sequence["Statistics"]) -> Self:
-        """Statistics of one shape, along a new first axis."""
-        return cls(*map(np.array, zip(*((part.count, part.sum, part.square) for part in parts), strict=True)))
+        """Stack statistics of one shape along a new first axis."""
+        return cls(
+            np.array([part.count for part in parts]),
+            np.array([part.sum for part in parts]),
+            np.array([part.square for part in parts]),
+        )
 
     @property
     def full(self) -> bool:
+        """Whether `square` holds whole matrices, and not only their diagonals."""
         return self.square.ndim > self.sum.ndim
 
     def __add__(self, other: "Statistics") -> "Statistics":
@@ -47,10 +79,11 @@ class Statistics:
 
     def __mul__(self, weight: float | np.ndarray) -> "Statistics":
         """Scale by a number, or by one number per unit."""
-        w = np.asarray(weight)[..., None]
-        return Statistics(self.count * weight, self.sum * w, self.square * (w[..., None] if self.full else w))
+        sum_weight = np.asarray(weight)[..., None]
+        square_weight = sum_weight[..., None] if self.full else sum_weight
+        return Statistics(self.count * weight, self.sum * sum_weight, self.square * square_weight)
 
-    def __getitem__(self, index: Any) -> "Statistics":
+    def __getitem__(self, index: Index) -> "Statistics":
         return Statistics(self.count[index], self.sum[index], self.square[index])
 
     def total(self, axis: int = 0) -> "Statistics":
@@ -59,13 +92,14 @@ class Statistics:
 
     @property
     def mean(self) -> np.ndarray:
-        """Zero for a unit without data."""
-        return self.sum / np.maximum(self.count, 1e-10)[..., None]
+        """The means [..., dim], which are zero for a unit without data."""
+        return self.sum / np.maximum(self.count, _TINY_COUNT)[..., None]
 
     @property
     def variance(self) -> np.ndarray:
         """The maximum-likelihood variances or covariance matrices, with no floor."""
-        mean, count = self.mean, np.maximum(self.count, 1e-10)[..., None]
+        mean = self.mean
+        count = np.maximum(self.count, _TINY_COUNT)[..., None]
         if self.full:
             return self.square / count[..., None] - mean[..., :, None] * mean[..., None, :]
         return self.square / count - mean**2
@@ -75,10 +109,15 @@ class Statistics:
 def _accumulate(
     x: np.ndarray, row: np.ndarray, unit: np.ndarray, weight: np.ndarray, units: int, full: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return counts [unit], sums [unit, dim] and squares [unit, dim, dim], or [unit, 1, dim] unless `full`."""
     dim = x.shape[1]
-    count, total, square = np.zeros(units), np.zeros((units, dim)), np.zeros((units, dim if full else 1, dim))
+    count = np.zeros(units)
+    total = np.zeros((units, dim))
+    square = np.zeros((units, dim if full else 1, dim))
     for i in range(len(row)):
-        value, u, w = x[row[i]], unit[i], np.float64(weight[i])
+        value = x[row[i]]
+        u = unit[i]
+        w = np.float64(weight[i])
         count[u] += w
         for d in range(dim):
             total[u, d] += w * value[d]
