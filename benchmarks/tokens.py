@@ -18,9 +18,9 @@ from threadpoolctl import threadpool_limits
 import tractwise
 from tractwise import SpeakerClassifier
 from tractwise.acoustics.frontends import FRONT_ENDS
-from tractwise.jobs.evaluate import random_sets
 from tractwise.jobs.labelling import with_phones
 from tractwise.metrics.significance import bootstrap
+from tractwise.tokens.cross_validation import random_sets
 from tractwise.tokens.vectors import WARPS, feature_columns, token_table
 
 TABLES = ["peterson_barney_1952", "hillenbrand_1995", "pols_van_nierop_1973", "deterding", "idaho_stanley"]

@@ -8,7 +8,7 @@ import soundfile
 
 import tractwise
 from tractwise.cli.main import app
-from tractwise.jobs.cluster import tract_clusters
+from tractwise.speakers.length_clusters import tract_clusters
 
 # Two pairs of equal total length, split differently between mouth and pharynx.
 LENGTHS = pd.DataFrame(

@@ -2,14 +2,20 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from tractwise.errors import TractwiseError
 from tractwise.formats.output import check_output, write_table
 from tractwise.jobs.options import command
-from tractwise.jobs.token_data import Data, Names, Task, fit
+from tractwise.jobs.token_data import Data, read_datasets
+from tractwise.tokens.datasets import ClassificationOptions, CommaList
+
+if TYPE_CHECKING:
+    from tractwise.labelling.model import Model
+    from tractwise.language.lexicon import Lexicon
 
 
 @command
@@ -19,18 +25,20 @@ def classify(
     *,
     train: Data,
     label: str | None = None,
-    features: Names = None,
+    features: CommaList = None,
     method: str = "space",
     known: str | None = None,
     word_list: str | Mapping[str, float] | None = None,
-    context: Names = None,
+    context: CommaList = None,
     groups: int | str = 4,
-    phones: Names = None,
+    phones: CommaList = None,
     front_end: str = "mel",
-    model: Any = None,
-    lexicon: Any = None,
+    model: "str | Path | Model | None" = None,
+    lexicon: "str | Path | Lexicon | None" = None,
 ) -> pd.DataFrame:
-    """The tokens of `source`, with the class `predicted` for each and its `probability`. Their own labels go unused.
+    """Return the tokens of `source`, each with its `predicted` class and that class's `probability`.
+
+    The tokens' own labels are not used.
 
     Args:
         train: labelled tokens of the same kind, a table or a corpus.
@@ -46,20 +54,34 @@ def classify(
         model, lexicon: to align a corpus that has no phone boundaries.
     """
     check_output(output, source, train, model, lexicon)
-    task = Task(label, features, context, groups, word_list, phones, front_end, model, lexicon)
-    classifier = task.classifier(method)
+    options = ClassificationOptions.parse(
+        label=label,
+        features=features,
+        context=context,
+        groups=groups,
+        word_list=word_list,
+        phones=phones,
+        front_end=front_end,
+    )
+    classifier = options.classifier(method)
     if method != "space" and (known or word_list or context):
         raise TractwiseError("--known, --word-list and --context need --method space.")
-    training, tokens = task.read(train, source, known)
-    if known and known not in tokens.table:
+    training, test = read_datasets(train, source, options, known=known, model=model, lexicon=lexicon)
+    if known and known not in test.table:
         raise TractwiseError(f"There is no column {known!r}. --known names a column of a table.")
-    p = fit(classifier, training).predict_proba(tokens.X, tokens.table[known] if known else None)
-    table = tokens.table.copy(deep=False)
-    for name, values in {"predicted": classifier.classes_[p.argmax(1)], "probability": p.max(1).round(4)}.items():
-        earlier = name
-        while earlier in table:
-            earlier += "_earlier"
-        table = table.rename(columns={name: earlier}).assign(**{name: values})
+
+    training.train(classifier)
+    probabilities = classifier.predict_proba(test.X, test.table[known] if known else None)
+    table = _with_column(test.table, "predicted", classifier.classes_[probabilities.argmax(1)])
+    table = _with_column(table, "probability", probabilities.max(1).round(4))
     if output is not None:
         write_table(table, output)
     return table
+
+
+def _with_column(table: pd.DataFrame, name: str, values: np.ndarray) -> pd.DataFrame:
+    """Return the table with a new last column. One that already has the name is kept, as NAME_earlier."""
+    free_name = name
+    while free_name in table:
+        free_name += "_earlier"
+    return table.rename(columns={name: free_name}).assign(**{name: values})

@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,14 +13,15 @@ from tractwise.formats.output import check_output, write_table
 from tractwise.formats.read import is_table, read_corpus
 from tractwise.formats.tables import read_table
 from tractwise.jobs.options import command
-from tractwise.speakers.clustering import Clusters, Splitting
-from tractwise.speakers.distances import bhattacharyya, controlled, euclidean
-from tractwise.speakers.gaussians import Gaussians
+from tractwise.speakers.acoustic_models import FORMANTS, formant_statistics, speaker_gaussians
+from tractwise.speakers.clustering import Splitting
+from tractwise.speakers.distances import bhattacharyya
+from tractwise.speakers.length_clusters import LENGTHS, by_lengths, check_distance, cluster_column
+from tractwise.speakers.length_clusters import tract_clusters as tract_clusters
 from tractwise.speakers.statistics import Statistics
 
-LENGTHS = {"tract": ["oral_cm", "pharyngeal_cm"], "vtl": ["vtl_cm"]}
-_FORMANTS = ["f1", "f2", "f3"]
-_AMOUNT = 4  # observations of the average unit, against one of the pooled model
+if TYPE_CHECKING:
+    from tractwise.labelling.model import Model
 
 log = logging.getLogger("tractwise")
 
@@ -34,12 +35,12 @@ def cluster(
     clusters: int | None = None,
     tree: bool = False,
     threshold: float | None = None,
-    model: Any = None,
+    model: "str | Path | Model | None" = None,
     lexicon: str | Path | None = None,
 ) -> pd.DataFrame:
-    """`speaker` and `cluster` for a corpus, a table of vowels, or a table of lengths as `tract` writes it.
+    """Return `speaker` and `cluster` for a corpus, a table of vowels, or a table of lengths as `tract` writes it.
 
-    Clusters are numbered from 1, the shortest tracts first. It is empty for a speaker of whom nothing was measured.
+    Clusters are numbered from 1, the shortest tracts first. A speaker of whom nothing was measured has none.
 
     Args:
         by: "tract" (oral and pharyngeal length), "vtl" (their sum), or "acoustic" (the Bhattacharyya distance between
@@ -53,16 +54,22 @@ def cluster(
     check_output(output, source, model, lexicon)
     if isinstance(source, str | Path) and not Path(source).expanduser().exists():
         raise TractwiseError(f"{source} does not exist. Give a CSV table or a corpus.")
+
     if by == "acoustic":
-        names, rows, voices = _vowel_models(source) if is_table(source) else _hmnets(source, model, lexicon)
-        found = splitting(bhattacharyya(voices), len(rows))
+        names, statistics = _acoustic_statistics(source, model, lexicon)
+        measured, gaussians = speaker_gaussians(statistics)
+        del statistics  # with thousands of speakers it is large
+        found = splitting(bhattacharyya(gaussians), len(measured))
     else:
         lengths = _lengths(source, by, model, lexicon)
-        names, (rows, found) = lengths["speaker"].tolist(), by_lengths(lengths, by, splitting)
-    if not len(rows):
+        names = lengths["speaker"].tolist()
+        measured, found = by_lengths(lengths, by, splitting)
+    if not len(measured):
         raise TractwiseError("Nothing could be measured of any speaker. Check the audio, or the table's values.")
-    table = pd.DataFrame({"speaker": names, "cluster": _column(rows, found, len(names), tree)})
-    if left_out := table["speaker"][table["cluster"].isna()].tolist():
+
+    table = pd.DataFrame({"speaker": names, "cluster": cluster_column(measured, found, len(names), tree=tree)})
+    left_out = table["speaker"][table["cluster"].isna()].tolist()
+    if left_out:
         log.warning("In no cluster, as nothing was measured: %s", listing(left_out))
     if clusters and len(found) < clusters and threshold is None:
         log.warning("There are only %d different speakers, so there are no more clusters than that.", len(found))
@@ -71,75 +78,37 @@ def cluster(
     return table
 
 
-def tract_clusters(speakers: pd.DataFrame) -> pd.Series:
-    """The default `cluster` column for a table of tract lengths."""
-    return _column(*by_lengths(speakers, "tract", Splitting()), len(speakers), False).set_axis(speakers.index)
-
-
-def check_distance(by: str) -> None:
-    if by not in (*LENGTHS, "acoustic"):
-        raise TractwiseError(f"--by is {by!r}. Choose tract, vtl or acoustic.")
-
-
-def by_lengths(speakers: pd.DataFrame, by: str, splitting: Splitting) -> tuple[np.ndarray, Clusters]:
-    """The rows that have lengths, the shortest first, and the clusters of those."""
-    lengths = speakers[LENGTHS[by]].to_numpy(float)
-    rows = np.lexsort([*lengths.T, lengths.sum(1)])[: np.isfinite(lengths).all(1).sum()]
-    return rows, splitting(euclidean(lengths[rows]), len(rows))
-
-
-def _column(rows: np.ndarray, found: Clusters, size: int, tree: bool) -> pd.Series:
-    names = np.array(found.paths)[found.labels] if tree else found.labels + 1
-    return pd.Series(names, rows, "string" if tree else "Int64", "cluster").reindex(range(size))
-
-
-def _lengths(source: Any, by: str, model: Any, lexicon: str | Path | None) -> pd.DataFrame:
+def _lengths(
+    source: str | Path | Corpus | pd.DataFrame, by: str, model: "str | Path | Model | None", lexicon: str | Path | None
+) -> pd.DataFrame:
+    """Return a row of lengths for each speaker: those that a table gives, or else those that `tract` finds."""
     if is_table(source):
-        source = read_table(source, required=["speaker"], numeric=[*LENGTHS["tract"], "vtl_cm", *_FORMANTS, "f4"])
-        if set(LENGTHS["tract"]) <= set(source) and "vtl_cm" not in source:
-            source["vtl_cm"] = source["oral_cm"] + source["pharyngeal_cm"]
-        if set(LENGTHS[by]) <= set(source):
-            lengths = source[LENGTHS[by]].astype(float)
+        table = read_table(source, required=["speaker"], numeric=[*LENGTHS["tract"], "vtl_cm", *FORMANTS, "f4"])
+        if set(LENGTHS["tract"]) <= set(table) and "vtl_cm" not in table:
+            table["vtl_cm"] = table["oral_cm"] + table["pharyngeal_cm"]
+        if set(LENGTHS[by]) <= set(table):
+            lengths = table[LENGTHS[by]].astype(float)
             lengths = lengths.where((lengths > 0) & np.isfinite(lengths))
-            return lengths.groupby(source["speaker"], sort=False).mean().reset_index()
-        if "vtl_cm" in source and "f1" not in source:
+            return lengths.groupby(table["speaker"], sort=False).mean().reset_index()
+        if "vtl_cm" in table and "f1" not in table:
             raise TractwiseError("The table has no oral_cm and pharyngeal_cm. Cluster its vtl_cm with --by vtl.")
+        source = table
     from tractwise.jobs.tract import tract
 
     return tract(source, model=model, lexicon=lexicon)
 
 
-def _vowel_models(source: Any) -> tuple[list[str], np.ndarray, Gaussians]:
-    """The speakers, the numbers of those with data, and their Gaussians for the log of each formant of each vowel."""
-    table = read_table(source, required=["speaker", "vowel", "f1", "f2"], numeric=_FORMANTS)
-    speaker, names = pd.factorize(table["speaker"])
-    hz = table.reindex(columns=_FORMANTS).to_numpy(float)
-    token, formant = np.nonzero((hz > 0) & np.isfinite(hz) & (table["vowel"] != "").to_numpy()[:, None])
-    if not len(token):
-        raise TractwiseError("No row of the table has a vowel and a formant.")
-    units, unit = np.unique(len(_FORMANTS) * pd.factorize(table["vowel"])[0][token] + formant, return_inverse=True)
-    cell = np.arange(len(names) * len(units)).reshape(len(names), -1)
-    own = Statistics.of(np.log(hz[token, formant])[:, None], cell[speaker[token], unit], cell.size)[cell]
-    return list(names), *_voices(own)
-
-
-def _hmnets(source: Any, model: Any, lexicon: str | Path | None) -> tuple[list[str], np.ndarray, Gaussians]:
-    """Likewise for a corpus. A speaker visits few of a large model's states, so they are tied across contexts."""
+def _acoustic_statistics(
+    source: str | Path | Corpus | pd.DataFrame, model: "str | Path | Model | None", lexicon: str | Path | None
+) -> tuple[list[str], Statistics]:
+    """Return the speakers and their statistics [speaker, unit]: of a table's formants, or of a corpus's HMM states."""
+    if is_table(source):
+        return formant_statistics(read_table(source, required=["speaker", "vowel", "f1", "f2"], numeric=FORMANTS))
     from tractwise.hmm.hmnet import SPEECH
     from tractwise.jobs.cluster_models import state_statistics
     from tractwise.labelling.model import load
 
-    corpus, loaded = read_corpus(source), load(model, lexicon=lexicon)
-    own = state_statistics(loaded, corpus, by_words=lexicon is not None, tied=True)
-    return list(corpus.by_speaker()), *_voices(own[:, SPEECH:])
-
-
-def _voices(own: Statistics) -> tuple[np.ndarray, Gaussians]:
-    """Scale all speakers to one amount of speech, in place, or those who said little would resemble each other."""
-    amount = own.count.mean(1)
-    if not len(rows := np.flatnonzero(amount)):
-        raise TractwiseError("No speech was found. Check the audio.")
-    for part in own.count, own.sum, own.square:
-        part.T[...] *= _AMOUNT / np.maximum(amount, 1e-10)
-    voices = controlled(own, own.total())
-    return rows, voices if len(rows) == len(amount) else voices[rows]
+    corpus = read_corpus(source)
+    # A speaker visits few of a large model's states, so they are tied across contexts.
+    own = state_statistics(load(model, lexicon=lexicon), corpus, by_words=lexicon is not None, tied=True)
+    return list(corpus.by_speaker()), own[:, SPEECH:]

@@ -1,38 +1,57 @@
-"""From scores to probabilities that can be believed, judged on speakers whom the scorer has not met."""
+"""Temperature scaling: from scores to probabilities that hold for speakers whom the classifier has not met."""
+
+import math
 
 import numpy as np
 
-ENOUGH = 4000  # held-out tokens; more would hardly change what they decide
+HELD_OUT_TOKENS = 4000  # more would hardly change what they decide
+_WRONG_LABELS = 1e-3  # the share of held-out labels that are taken to be mistakes
+_SEARCH_STEPS = (2.0, 1.0, 0.5, 0.25, 0.12, 0.06, 0.03)  # in the log of the scale
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    """Probabilities along the last axis."""
-    p = np.exp(scores - scores.max(-1, keepdims=True))
-    return p / p.sum(-1, keepdims=True)
+    """Turn log scores into probabilities along the last axis."""
+    odds = np.exp(scores - scores.max(-1, keepdims=True))
+    return odds / odds.sum(-1, keepdims=True)
 
 
-def losses(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Each token's negative log probability, capped so that a few wrong labels cannot rule."""
-    return -np.log(softmax(scores)[np.arange(len(truth)), truth] + 1e-3 / scores.shape[1])
+def log_losses(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Return each token's negative log probability of its true class, given `scores` [token, class].
+
+    The loss is capped, so that a few wrong labels cannot rule a sum of them.
+    """
+    probability = softmax(scores)[np.arange(len(truth)), truth]
+    return -np.log(probability + _WRONG_LABELS / scores.shape[1])
 
 
-def best_scale(scores: np.ndarray, truth: np.ndarray, offset: np.ndarray | float = 0.0, most: float = 100.0) -> float:
-    """The a ≤ `most` for which softmax(a·scores + offset) best predicts `truth`; near 1 if there is little to go on."""
+def best_scale(
+    scores: np.ndarray, truth: np.ndarray, offset: np.ndarray | float = 0.0, largest: float = 100.0
+) -> float:
+    """Return the a ≤ `largest` for which softmax(a·scores + offset) best predicts `truth`.
+
+    A Gaussian prior on log a keeps it near 1 when there are few tokens.
+    """
+
+    def cost(log_scale: float) -> float:
+        return log_losses(np.exp(log_scale) * scores + offset, truth).sum() + log_scale * log_scale
+
     log_scale = 0.0
-    for step in (2.0, 1.0, 0.5, 0.25, 0.12, 0.06, 0.03):
-        near = np.minimum(log_scale + step * np.array([0, -1, 1]), np.log(most))
-        log_scale = min(near, key=lambda t: losses(np.exp(t) * scores + offset, truth).sum() + t * t)
+    for step in _SEARCH_STEPS:
+        candidates = np.minimum(log_scale + step * np.array([0, -1, 1]), np.log(largest))
+        log_scale = min(candidates, key=cost)
     return float(np.exp(log_scale))
 
 
-def held_out(speaker: np.ndarray, parts: int = 4) -> list[np.ndarray]:
-    """Masks [token] that each set aside a share of the speakers (of the tokens, if under three speakers).
+def held_out_masks(speaker: np.ndarray, folds: int = 4) -> list[np.ndarray]:
+    """Return masks [token] that each set aside one fold of the speakers, or of the tokens if under three speakers.
 
-    There are only as many as it takes to hold out ENOUGH tokens.
+    There are only as many masks as it takes to hold out HELD_OUT_TOKENS.
     """
-    owner = np.unique(speaker, return_inverse=True)[1]
+    owner = np.unique_inverse(speaker).inverse_indices
     if owner.max() < 2:
         owner = np.arange(len(speaker))
-    part = np.random.default_rng(0).permutation(owner.max() + 1)[owner] % parts
-    masks = [part == k for k in range(part.max() + 1) if part.any()]
-    return masks[: -(-ENOUGH * parts // len(speaker))]
+    fold = np.random.default_rng(0).permutation(owner.max() + 1)[owner] % folds
+    if not fold.any():  # a single token leaves nothing to train on
+        return []
+    needed = math.ceil(HELD_OUT_TOKENS * folds / len(speaker))
+    return [fold == k for k in range(min(fold.max() + 1, needed))]

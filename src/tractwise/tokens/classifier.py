@@ -1,43 +1,52 @@
-"""The scikit-learn estimator over all the methods."""
+"""The scikit-learn estimator: a front that checks settings and tables, and leaves the work to one of two models."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from tractwise.errors import TractwiseError
-from tractwise.speakers.clustering import complete_linkage, kmeans
-from tractwise.speakers.statistics import Statistics
-from tractwise.tokens.columns import Columns, Tokens, column, members, numbered
-from tractwise.tokens.continuous import Continuous, Inference
-from tractwise.tokens.groups import GroupGaussians
-from tractwise.tokens.paradigms import PARADIGMS, group_probabilities, p1
-from tractwise.tokens.preparation import PROJECTIONS, Preparation
-from tractwise.tokens.representatives import representative_vectors
-from tractwise.tokens.scorers import Calibrated, GroupClassifiers
+from tractwise.tokens.arrays import TokenArrays
+from tractwise.tokens.columns import ColumnRoles, column
+from tractwise.tokens.group_model import (
+    CLUSTERINGS,
+    GroupModel,
+    groups_by_clustering,
+    groups_from_column,
+    groups_from_mapping,
+)
+from tractwise.tokens.labels import WordList, class_numbers, number_known_labels, number_labels, word_list_counts
+from tractwise.tokens.paradigms import PARADIGMS, p1
+from tractwise.tokens.preprocessing import PROJECTIONS, Preprocessing
+from tractwise.tokens.space_model import Inference, SpaceModel
+
+Table: TypeAlias = pd.DataFrame | ArrayLike
 
 METHODS = ("space", "pooled", *PARADIGMS)
-_CLUSTERINGS: dict[str, Any] = {"kmeans": kmeans, "linkage": complete_linkage}
-_SCORES = 2_000_000  # about as many are held at once
-_LIMIT = 1000  # on classes, and on features
+_MOST_CLASSES_OR_FEATURES = 1000  # more than this is a sign that the wrong column was taken for the label
 
 
 class Posterior(NamedTuple):
-    """Where speakers lie: z has `mean` [speaker, direction] and `covariance`, after the frequency `warp`."""
+    """Where speakers lie: z has `mean` [speaker, direction] and `covariance`, after the frequency `warp` [speaker]."""
 
-    speakers: list[Any]
+    speakers: list[Hashable]
     mean: np.ndarray
     covariance: np.ndarray
     warp: np.ndarray
 
 
-def _continuous(classifier: "SpeakerClassifier") -> bool:
+def _uses_space(classifier: "SpeakerClassifier") -> bool:
     return classifier.method == "space"
+
+
+def _uses_groups(classifier: "SpeakerClassifier") -> bool:
+    return not _uses_space(classifier)
 
 
 class SpeakerClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
@@ -58,7 +67,7 @@ class SpeakerClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         how strongly class covariances are drawn to their average (None: chosen on held-out training speakers).
     groups : a number of groups to find, a column of the training data, or a mapping from speaker to group.
     representative, clustering : how to find groups; see `representative_vectors`; "kmeans" or "linkage".
-    directions : the size of the space (None: chosen).
+    directions : the number of directions in the speaker space (None: chosen on held-out training speakers).
     context : columns of categories, such as the neighbouring phones, to condition on ("space" only).
     word_list : "balanced", or a mapping from class to its count in the list that each speaker read ("space" only).
     random_state : the seed of k-means. Nothing else varies from run to run.
@@ -72,15 +81,15 @@ class SpeakerClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         covariance: str = "full",
         projection: str | None = None,
         dimensions: int | None = None,
-        scorer: Any = None,
+        scorer: BaseEstimator | None = None,
         calibrate: bool = True,
         shrinkage: float | None = None,
-        groups: int | str | Mapping[Any, Any] | pd.Series = 4,
-        representative: str | Collection[Any] = "offsets",
+        groups: int | str | Mapping[Hashable, Hashable] | pd.Series = 4,
+        representative: str | Collection[Hashable] = "offsets",
         clustering: str = "kmeans",
         directions: int | None = None,
         context: Sequence[str] = (),
-        word_list: str | Mapping[Any, float] | None = None,
+        word_list: WordList | None = None,
         random_state: int = 0,
     ) -> None:
         self.method = method
@@ -99,216 +108,171 @@ class SpeakerClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.word_list = word_list
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from tokens X with labels y."""
-        self.checked()
-        frame, label = self._frame(X, reset=True), self._number_labels(y)
+    def fit(self, X: Table, y: ArrayLike) -> Self:
+        """Learn from the tokens X and their labels y."""
+        self.check_settings()
+        frame = self._frame(X, reset=True)
+        label, self.classes_ = number_labels(y)
         check_consistent_length(frame, label)
-        speaker = self.speaker if self.speaker != "auto" else "speaker" if "speaker" in frame else None
-        context = [self.context] if isinstance(self.context, str) else self.context
-        skip = [self.groups] if isinstance(self.groups, str) else []
-        self.columns_ = Columns.of(frame, speaker, context, skip, warp=_continuous(self))
-        if max(len(self.classes_), len(self.columns_.features)) > _LIMIT:
-            raise TractwiseError(
-                f"there are {len(self.classes_)} classes and {len(self.columns_.features)} features, but the limit "
-                f"for each is {_LIMIT}; check which column is the label"
-            )
-        tokens, names = self.columns_.read(frame)
-        self.preparation_, tokens = Preparation.fit(
-            tokens, label, self.columns_.features, self.projection, self.dimensions, fill=self.scorer is not None
+        self.columns_ = self._column_roles(frame)
+        tokens, speaker_names = self.columns_.read(frame)
+        self.preprocessing_, tokens = Preprocessing.fit(
+            tokens,
+            label,
+            self.columns_.features,
+            projection=self.projection,
+            dimensions=self.dimensions,
+            always_impute=self.scorer is not None,
         )
-        if _continuous(self):
-            self._fit_space(tokens, label)
+        full = self.covariance == "full"
+        if _uses_space(self):
+            word_list_counts(self.word_list, self.classes_)  # a mistake in it is named before the long fit
+            self.space_ = SpaceModel.fit(tokens, label, directions=self.directions, smoothing=self.shrinkage, full=full)
+            if self.scorer is not None:
+                self.space_ = self.space_.with_classifier(self.scorer, tokens, label, calibrate=self.calibrate)
         else:
-            self._fit_groups(tokens, label, self._groups(frame, tokens, label, names), names)
+            groups = self._speaker_groups(frame, tokens, label, speaker_names)
+            shrinkage = 1.0 if self.shrinkage is None else self.shrinkage
+            self.groups_ = pd.Series(groups, index=speaker_names)
+            self.group_model_ = GroupModel.fit(
+                tokens, label, groups, shrinkage=shrinkage, full=full, template=self.scorer, calibrate=self.calibrate
+            )
         return self
 
-    def predict_proba(self, X: Any, known: Any = None) -> np.ndarray:
-        """[token, class]. `known` has a label for each token whose class is already known, and None elsewhere."""
+    def predict_proba(self, X: Table, known: ArrayLike | None = None) -> np.ndarray:
+        """Return probabilities [token, class]. `known` holds any labels that are known already, and None elsewhere."""
         tokens, _ = self._read(X)
-        if not _continuous(self):
-            if known is not None:
-                raise TractwiseError("known labels need the method 'space'")
-            probabilities = np.empty((len(self.classes_), len(tokens)), np.float32).T
-            for rows, scores, speaker in self._scores(tokens):
-                probabilities[rows] = PARADIGMS.get(self.method, p1)(scores, self.prior_, speaker)
-            return probabilities
-        inference = self._infer(tokens, known, locate=self.scorer is not None)
-        if self.scorer is None:
-            return inference.probabilities.astype(np.float32)
-        probabilities = np.exp(self.scorer_.log(self.space_.normalised(tokens, inference)))
-        given = np.zeros((len(tokens), 1), bool) if known is None else self._known(known, tokens)[:, None] >= 0
-        return np.where(given, inference.probabilities, probabilities).astype(np.float32)
+        if _uses_space(self):
+            word_list = word_list_counts(self.word_list, self.classes_)
+            return self.space_.probabilities(tokens, self._known(known, tokens), word_list).astype(np.float32)
+        if known is not None:
+            raise TractwiseError("known labels need the method 'space'")
+        return self.group_model_.probabilities(tokens, p1 if self.method == "pooled" else PARADIGMS[self.method])
 
-    def predict(self, X: Any, known: Any = None) -> np.ndarray:
-        """The likeliest class of each token."""
+    def predict(self, X: Table, known: ArrayLike | None = None) -> np.ndarray:
+        """Return the likeliest class of each token."""
         best = self.predict_proba(X, known).argmax(1)
         return self.classes_[best]
 
-    def transform(self, X: Any) -> np.ndarray:
-        """The features as the average training speaker would have said them. No labels are used."""
+    def transform(self, X: Table) -> np.ndarray:
+        """Return the features [token, dim] as the average training speaker would have said them. No labels are used."""
         tokens, _ = self._read(X)
-        if _continuous(self):
-            return self.preparation_.undo(self.space_.normalised(tokens, self._infer(tokens, None, locate=True)))
-        group = self.group_probabilities(X).to_numpy().argmax(1)
-        return self.preparation_.undo(tokens.x - self.shifts_[group[tokens.speaker]])
+        if _uses_space(self):
+            normalised = self.space_.normalised(self._locate(tokens, known=None), tokens.speaker)
+        else:
+            normalised = self.group_model_.normalised(tokens)
+        return self.preprocessing_.to_user_units(normalised)
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The names of `transform`'s columns."""
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
+        """Return the names of the columns that `transform` gives."""
         check_is_fitted(self)
-        projection = self.preparation_.projection
-        names = (
-            [f"{self.projection}{d}" for d in range(len(projection.share))] if projection else self.columns_.features
-        )
-        return np.array([str(name) for name in names], object)
+        projection = self.preprocessing_.projection
+        if projection:
+            return np.array([f"{self.projection}{d}" for d in range(len(projection.share))], object)
+        return np.array([str(name) for name in self.columns_.features], object)
 
-    @available_if(_continuous)
-    def posterior(self, X: Any, known: Any = None) -> Posterior:
-        """Where each speaker of X lies in the space."""
-        tokens, names = self._read(X)
-        found = self._infer(tokens, known, locate=True)
-        return Posterior(names, found.mean, found.covariance, np.array(self.columns_.warps)[found.warp])
+    @available_if(_uses_space)
+    def posterior(self, X: Table, known: ArrayLike | None = None) -> Posterior:
+        """Return where each speaker of X lies in the speaker space."""
+        tokens, speaker_names = self._read(X)
+        inference = self._locate(tokens, known)
+        warp = np.array(self.columns_.warps)[inference.warp]
+        return Posterior(speaker_names, inference.z_mean, inference.z_covariance, warp)
 
-    @available_if(lambda self: not _continuous(self))
-    def group_probabilities(self, X: Any) -> pd.DataFrame:
-        """A row for each speaker of X and a column for each group."""
-        tokens, names = self._read(X)
-        blocks = [group_probabilities(scores, self.prior_, speaker) for _, scores, speaker in self._scores(tokens)]
-        return pd.DataFrame(np.vstack(blocks), index=names, columns=self.group_names_)
+    @available_if(_uses_groups)
+    def group_probabilities(self, X: Table) -> pd.DataFrame:
+        """Return a table with a row for each speaker of X and a column for each group."""
+        tokens, speaker_names = self._read(X)
+        return pd.DataFrame(self.group_model_.group_probabilities(tokens), speaker_names, self.group_model_.names)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
 
-    def checked(self) -> Self:
-        """The classifier itself, or an error if its settings make no sense. `fit` starts with this."""
-        choices: dict[str, Collection[Any]] = {
+    def check_settings(self) -> None:
+        """Raise an error if the settings make no sense. `fit` starts with this."""
+        choices: dict[str, Collection[str | None]] = {
             "method": METHODS,
             "covariance": ("full", "diagonal"),
             "projection": (None, *PROJECTIONS),
-            "clustering": tuple(_CLUSTERINGS),
+            "clustering": CLUSTERINGS,
         }
         for name, allowed in choices.items():
-            if getattr(self, name) not in allowed:
-                raise TractwiseError(f"{name} is {getattr(self, name)!r}; choose from {', '.join(map(str, allowed))}")
+            value = getattr(self, name)
+            if value not in allowed:
+                raise TractwiseError(f"{name} is {value!r}; choose from {', '.join(map(str, allowed))}")
         for name, least in {"dimensions": 1, "groups": 1, "directions": 0, "shrinkage": 0}.items():
-            if isinstance(getattr(self, name), int | float | np.number) and not getattr(self, name) >= least:
-                raise TractwiseError(f"{name} is {getattr(self, name)}; it must be at least {least}")
+            value = getattr(self, name)
+            if isinstance(value, int | float | np.number) and not value >= least:
+                raise TractwiseError(f"{name} is {value}; it must be at least {least}")
         if self.dimensions and not self.projection:
             raise TractwiseError("dimensions needs a projection, lda or pca")
-        if (len(self.context) or self.word_list is not None) and not (_continuous(self) and self.scorer is None):
+        has_prior_knowledge = len(self.context) > 0 or self.word_list is not None
+        if has_prior_knowledge and (_uses_groups(self) or self.scorer is not None):
             raise TractwiseError("context and a word list need the method 'space', with its own scorer")
-        return self
 
-    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+    def _frame(self, X: Table, reset: bool) -> pd.DataFrame:
+        """Validate X as scikit-learn expects, and return it as a table. `reset` records its columns, as in `fit`."""
         if isinstance(X, pd.DataFrame) and (reset or hasattr(self, "feature_names_in_")):
             if reset and not X.columns.has_duplicates:
                 validate_data(self, X, skip_check_array=True)
             return X  # columns are found by name, so new data may order them freely and need no group column
-        kind = None if isinstance(self.speaker, int) else "numeric"
-        array = validate_data(self, X, reset=reset, dtype=kind, ensure_all_finite=False)
+        dtype = None if isinstance(self.speaker, int) else "numeric"
+        array = validate_data(self, X, reset=reset, dtype=dtype, ensure_all_finite=False)
         return pd.DataFrame(array, columns=getattr(self, "feature_names_in_", None), copy=False)
 
-    def _number_labels(self, y: Any) -> np.ndarray:
-        if y is None:
-            raise ValueError("SpeakerClassifier requires y to be passed, but the target y is None")
-        y = y if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
-        label, classes = numbered(y, sort=True)
-        if (label < 0).any():
-            raise TractwiseError(f"{(label < 0).sum()} training labels are missing (NaN); leave those rows out")
-        self.classes_ = np.asarray(classes)
-        if not all(isinstance(name, str) for name in self.classes_):
-            check_classification_targets(np.tile(self.classes_, 3))  # repeated, or they seem a continuous target
-        return label
+    def _column_roles(self, frame: pd.DataFrame) -> ColumnRoles:
+        speaker = self.speaker
+        if speaker == "auto":
+            speaker = "speaker" if "speaker" in frame else None
+        context = [self.context] if isinstance(self.context, str) else self.context
+        group_column = [self.groups] if isinstance(self.groups, str) else []
+        roles = ColumnRoles.of(frame, speaker, context, ignore=group_column, use_warps=_uses_space(self))
+        if max(len(self.classes_), len(roles.features)) > _MOST_CLASSES_OR_FEATURES:
+            raise TractwiseError(
+                f"there are {len(self.classes_)} classes and {len(roles.features)} features, but the limit "
+                f"for each is {_MOST_CLASSES_OR_FEATURES}; check which column is the label"
+            )
+        return roles
 
-    def _read(self, X: Any) -> tuple[Tokens, list[Any]]:
-        check_is_fitted(self)
-        tokens, names = self.columns_.read(self._frame(X, reset=False))
-        return self.preparation_(tokens), names
-
-    def _fit_space(self, tokens: Tokens, label: np.ndarray) -> None:
-        self._word_list()
-        self.space_ = Continuous.fit(
-            tokens, label, directions=self.directions, smoothing=self.shrinkage, full=self.covariance == "full"
-        )
-        if self.scorer is not None:
-            x = self.space_.normalised(tokens, self.space_.infer(tokens, locate=True))
-            speaker = tokens.speaker if self.calibrate else None
-            self.scorer_ = Calibrated.fit(self.scorer, x, label, len(self.classes_), speaker)
-
-    def _infer(self, tokens: Tokens, known: Any, locate: bool) -> Inference:
-        return self.space_.infer(
-            tokens, None if known is None else self._known(known, tokens), self._word_list(), locate
-        )
-
-    def _known(self, known: Any, tokens: Tokens) -> np.ndarray:
-        known = pd.Series(known, dtype=object)
-        check_consistent_length(known, tokens.speaker)
-        numbers = np.full(len(known), -1)
-        given = (known.notna() & (known != "")).to_numpy()
-        numbers[given] = self._class_numbers(known[given], "known labels")
-        return numbers
-
-    def _word_list(self) -> np.ndarray | None:
-        if self.word_list is None:
-            return None
-        counts = np.ones(len(self.classes_))
-        if not isinstance(self.word_list, str):
-            listed, counts = pd.Series(self.word_list, dtype=float), np.zeros_like(counts)
-            counts[self._class_numbers(listed.index, "word list")] = listed
-        elif self.word_list != "balanced":
-            raise TractwiseError(f"word_list is {self.word_list!r}; give 'balanced', or a count for each class")
-        if not (np.isfinite(counts).all() and counts.min() >= 0 and counts.any()):
-            raise TractwiseError("the word list's counts must be zero or more, and not all zero")
-        return counts
-
-    def _class_numbers(self, labels: Any, source: str) -> np.ndarray:
-        numbers = pd.Index(self.classes_).get_indexer(labels)
-        if (numbers < 0).any():
-            stranger, classes = list(labels)[numbers.argmin()], ", ".join(map(str, self.classes_))
-            raise TractwiseError(f"{stranger!r} in the {source} is not a class of the training data: {classes}")
-        return numbers
-
-    def _groups(self, frame: pd.DataFrame, tokens: Tokens, label: np.ndarray, names: list[Any]) -> Any:
-        """The name of each training speaker's group."""
+    def _speaker_groups(
+        self, frame: pd.DataFrame, tokens: TokenArrays, label: np.ndarray, speaker_names: list[Hashable]
+    ) -> np.ndarray:
+        """Return the name of each training speaker's group, in whichever way `groups` gives them."""
         if self.method == "pooled":
-            return np.zeros(len(names), int)
-        if isinstance(self.groups, int | np.integer):
-            kind = self.representative
-            kind = kind if isinstance(kind, str) else list(self._class_numbers(list(kind), "representative vector"))
-            vectors = representative_vectors(tokens.x, label, tokens.speaker, kind).sort_index().to_numpy()
-            seed = {"seed": self.random_state} if self.clustering == "kmeans" else {}
-            return _CLUSTERINGS[self.clustering](vectors, min(self.groups, len(names)), **seed)
+            return np.zeros(len(speaker_names), int)
         if isinstance(self.groups, str):
-            number, values = numbered(column(frame, self.groups))
-            own = np.empty(len(names), int)
-            own[tokens.speaker] = number
-            own[tokens.speaker[own[tokens.speaker] != number]] = -1
+            return groups_from_column(column(frame, self.groups), tokens.speaker, speaker_names)
+        if not isinstance(self.groups, int | np.integer):
+            return groups_from_mapping(self.groups, speaker_names)
+        representative: str | list[int]
+        if isinstance(self.representative, str):
+            representative = self.representative
         else:
-            own, values = numbered(pd.Series(self.groups).reindex(names))
-        if own.min() < 0:
-            raise TractwiseError(f"the training speaker {names[own.argmin()]!r} needs exactly one group")
-        return np.asarray(values)[own]
-
-    def _fit_groups(self, tokens: Tokens, label: np.ndarray, groups: Any, names: list[Any]) -> None:
-        number, self.group_names_ = pd.factorize(groups, sort=True)
-        self.groups_, self.prior_ = pd.Series(groups, index=names), np.bincount(number) / len(number)
-        group, shrinkage = number[tokens.speaker], 1.0 if self.shrinkage is None else self.shrinkage
-        cell = np.arange(len(self.prior_) * len(self.classes_)).reshape(len(self.prior_), -1)
-        cells = Statistics.of(tokens.x, group * len(self.classes_) + label, cell.size)[cell]
-        self.shifts_ = (cells.sum.sum(1) - cells.count @ cells.total().mean) / cells.count.sum(1, keepdims=True)
-        self.model_: GroupGaussians | GroupClassifiers = (
-            GroupGaussians.fit(tokens.x, label, group, len(names), shrinkage, self.covariance == "full")
-            if self.scorer is None
-            else GroupClassifiers.fit(self.scorer, tokens.x, label, group, tokens.speaker, shrinkage, self.calibrate)
+            representative = list(class_numbers(self.representative, self.classes_, "representative vector"))
+        return groups_by_clustering(
+            tokens,
+            label,
+            int(self.groups),
+            representative=representative,
+            clustering=self.clustering,
+            seed=self.random_state,
         )
 
-    def _scores(self, tokens: Tokens) -> Iterator[tuple[Any, np.ndarray, np.ndarray]]:
-        """Rows, their scores and their speakers, a block of whole speakers at a time."""
-        width = len(self.prior_) * len(self.classes_)
-        block = np.unique(np.cumsum(np.bincount(tokens.speaker)) * width // _SCORES, return_inverse=True)[1]
-        for rows in members(block[tokens.speaker]):
-            span = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows  # a slice is faster
-            speaker = tokens.speaker[span]
-            yield span, self.model_.scores(tokens.x[span]), speaker - speaker.min()
+    def _read(self, X: Table) -> tuple[TokenArrays, list[Hashable]]:
+        """Return new tokens, preprocessed, and the names of their speakers."""
+        check_is_fitted(self)
+        tokens, speaker_names = self.columns_.read(self._frame(X, reset=False))
+        return self.preprocessing_(tokens), speaker_names
+
+    def _known(self, known: ArrayLike | None, tokens: TokenArrays) -> np.ndarray | None:
+        if known is None:
+            return None
+        numbers = number_known_labels(known, self.classes_)
+        check_consistent_length(numbers, tokens.speaker)
+        return numbers
+
+    def _locate(self, tokens: TokenArrays, known: ArrayLike | None) -> Inference:
+        word_list = word_list_counts(self.word_list, self.classes_)
+        return self.space_.infer(tokens, self._known(known, tokens), word_list, locate=True)

@@ -1,107 +1,102 @@
-"""Which column of X is what, and the arrays that they become."""
+"""The roles of the columns of a classifier's X, and their conversion to arrays."""
 
 import re
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from tractwise.errors import TractwiseError
+from tractwise.tokens.arrays import TokenArrays
 
-_WARPED = re.compile(r"(.+)@(\d+\.\d+)")
+_WARPED = re.compile(r"(?P<feature>.+)@(?P<warp>\d+\.\d+)")
 
 
 def warped_name(feature: Hashable, warp: float) -> Hashable:
-    """The column that holds `feature` as measured under a frequency warp."""
+    """Name the column that holds `feature` as measured under a frequency warp."""
     return feature if warp == 1 else f"{feature}@{warp:.3f}"
 
 
-def members(number: np.ndarray) -> list[np.ndarray]:
-    """The rows that hold each of the numbers 0, 1, 2..."""
-    return np.split(np.argsort(number, kind="stable"), np.cumsum(np.bincount(number))[:-1])
-
-
-def numbered(values: Any, sort: bool = False) -> tuple[np.ndarray, Any]:
-    """`pandas.factorize`, which takes twice as long over a column of Python strings as over their array."""
-    return pd.factorize(np.asarray(values) if getattr(values.dtype, "storage", "") == "python" else values, sort=sort)
+def factorize(values: pd.Series | np.ndarray, sort: bool = False) -> tuple[np.ndarray, np.ndarray | pd.Index]:
+    """Call `pandas.factorize`, which is twice as fast on an array of Python strings as on a column of them."""
+    holds_python_strings = getattr(values.dtype, "storage", "") == "python"
+    return pd.factorize(np.asarray(values) if holds_python_strings else values, sort=sort)
 
 
 def column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
-    """A column, or an error that lists those there are."""
+    """Return a column, or raise an error that lists those there are."""
     if name not in frame.columns:
-        found = ", ".join([str(c) for c in frame.columns if not _WARPED.fullmatch(str(c))][:40])
-        raise TractwiseError(f"there is no column {name!r}; the columns are: {found}")
+        unwarped = [str(other) for other in frame.columns if not _WARPED.fullmatch(str(other))]
+        raise TractwiseError(f"there is no column {name!r}; the columns are: {', '.join(unwarped[:40])}")
     return frame[name]
 
 
 @dataclass(frozen=True)
-class Tokens:
-    """Features `versions` [warp, token, dim], the unwarped first; `speaker` [token] and `context` [token, column]."""
-
-    versions: np.ndarray
-    speaker: np.ndarray
-    context: np.ndarray
-
-    @property
-    def x(self) -> np.ndarray:
-        return self.versions[0]
-
-    def __len__(self) -> int:
-        return len(self.speaker)
-
-    def __getitem__(self, rows: Any) -> "Tokens":
-        """Some of the tokens, with their speakers numbered afresh in order of appearance."""
-        return Tokens(self.versions[:, rows], pd.factorize(self.speaker[rows])[0], self.context[rows])
-
-    def holding(self, x: np.ndarray) -> "Tokens":
-        """The same tokens with other features, [token, dim] or [warp, token, dim]."""
-        return replace(self, versions=x if x.ndim == 3 else x[None])
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The roles of the training columns. `levels` holds the values seen in each context column."""
+class ColumnRoles:
+    """Which of the training columns is the speaker, which are features, and which are context."""
 
     speaker: Hashable | None
     features: list[Hashable]
-    warps: list[float]
-    levels: dict[Hashable, pd.Index]
+    warps: list[float]  # the frequency warps under which the features are read, starting with 1
+    context_levels: dict[Hashable, pd.Index]  # the values seen in each context column
 
     @classmethod
     def of(
-        cls, frame: pd.DataFrame, speaker: Hashable | None, context: Sequence[str], skip: Sequence[Any], warp: bool
+        cls,
+        frame: pd.DataFrame,
+        speaker: Hashable | None,
+        context: Sequence[str],
+        *,
+        ignore: Sequence[Hashable],
+        use_warps: bool,
     ) -> Self:
-        """Every column without another role is a feature; `name@0.900` is `name` under a warp of 0.9."""
+        """Take every column without another role for a feature. `name@0.900` is `name` under a warp of 0.9."""
         if frame.columns.has_duplicates:
             raise TractwiseError(f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}; rename one")
-        found = {name: _WARPED.fullmatch(str(name)) for name in frame.columns}
-        warped = {name: float(match[2]) for name, match in found.items() if match and match[1] in found}
-        features = [name for name in found if name not in (speaker, *context, *skip) and name not in warped]
+        warp_of = {}
+        for name in frame.columns:
+            match = _WARPED.fullmatch(str(name))
+            if match and match["feature"] in frame.columns:
+                warp_of[name] = float(match["warp"])
+        other_roles = {speaker, *context, *ignore, *warp_of}
+        features = [name for name in frame.columns if name not in other_roles]
         if not features:
             raise TractwiseError("no column is left to serve as a feature")
-        levels: dict[Hashable, pd.Index] = {name: pd.Index(column(frame, name).unique()) for name in context}
-        return cls(speaker, features, [1.0, *sorted(set(warped.values()))] if warp else [1.0], levels)
+        warps = [1.0, *sorted(set(warp_of.values()))] if use_warps else [1.0]
+        return cls(speaker, features, warps, {name: pd.Index(column(frame, name).unique()) for name in context})
 
-    def read(self, frame: pd.DataFrame) -> tuple[Tokens, list[Any]]:
-        """The tokens, and the speakers' names. A row without a speaker stands alone, under the name None."""
+    def read(self, frame: pd.DataFrame) -> tuple[TokenArrays, list[Hashable]]:
+        """Return the tokens and the names of their speakers. A row without a speaker stands alone, named None."""
         if not len(frame):
             raise TractwiseError("there are no tokens")
-        versions = np.empty((len(self.warps), len(frame), len(self.features)), float if len(self.warps) == 1 else "f4")
-        for version, warp in zip(versions, self.warps, strict=True):
+        by_warp = self._features(frame)
+        speaker, names = self._speakers(frame)
+        context = np.empty((len(frame), len(self.context_levels)), int)
+        for k, (name, levels) in enumerate(self.context_levels.items()):
+            context[:, k] = levels.get_indexer(column(frame, name))
+        return TokenArrays(by_warp, speaker, context), names
+
+    def _features(self, frame: pd.DataFrame) -> np.ndarray:
+        """Return [warp, token, dim]. A feature without warped columns, such as duration, is the same under all."""
+        dtype = np.float64 if len(self.warps) == 1 else np.float32  # warped spectra are large
+        by_warp = np.empty((len(self.warps), len(frame), len(self.features)), dtype)
+        for x, warp in zip(by_warp, self.warps, strict=True):
             for d, name in enumerate(self.features):
-                version[:, d] = _numbers(frame, warped_name(name, warp) if warped_name(name, warp) in frame else name)
-        speaker, names = np.full(len(frame), -1), []
+                warped = warped_name(name, warp)
+                x[:, d] = _numbers(frame, warped if warped in frame else name)
+        return by_warp
+
+    def _speakers(self, frame: pd.DataFrame) -> tuple[np.ndarray, list[Hashable]]:
+        speaker = np.full(len(frame), -1)
+        names: list[Hashable] = []
         if self.speaker is not None:
-            speaker, seen = numbered(column(frame, self.speaker))
-            names = list(seen)
+            speaker, distinct = factorize(column(frame, self.speaker))
+            names = list(distinct)
         alone = np.flatnonzero(speaker < 0)
         speaker[alone] = len(names) + np.arange(len(alone))
-        context = np.empty((len(frame), len(self.levels)), int)
-        for k, (name, levels) in enumerate(self.levels.items()):
-            context[:, k] = levels.get_indexer(column(frame, name))
-        return Tokens(versions, speaker, context), names + [None] * len(alone)
+        return speaker, names + [None] * len(alone)
 
 
 def _numbers(frame: pd.DataFrame, name: Hashable) -> np.ndarray:

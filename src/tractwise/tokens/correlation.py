@@ -1,25 +1,32 @@
 """Niyogi §2.1: does what a speaker does in one class predict what they do in another?"""
 
-from typing import Any, NamedTuple
+from collections.abc import Hashable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
 from scipy.stats import linregress
 
 from tractwise.acoustics.frontends import FrontEnd
 from tractwise.errors import TractwiseError
 
-
-def _lag_one(samples: np.ndarray) -> np.ndarray:
-    """Eq. 2.1 under a 25 ms Hamming window, every 5 ms, over the window's energy so that loudness does not count."""
-    window, padded = np.hamming(400), np.pad(samples.astype(float), (160, 240))
-    lagged = sliding_window_view(padded[:-1] * padded[1:], 399)[::80] @ (window[:-1] * window[1:])
-    energy = sliding_window_view(padded**2, 400)[::80] @ window**2
-    return (lagged / (energy + 1e-20))[: len(samples) // 80, None].astype(np.float32)
+_WINDOW = 400  # samples: 25 ms at 16 kHz
+_STEP = 80  # samples: 5 ms
 
 
-AUTOCORRELATION = FrontEnd(0.005, _lag_one, lambda frames, warp: frames)
+def _lag_one_autocorrelation(samples: np.ndarray) -> np.ndarray:
+    """Return Eq. 2.1 [frame, 1] under a Hamming window, divided by the energy so that loudness does not count."""
+    window = np.hamming(_WINDOW)
+    before = (_WINDOW - _STEP) // 2  # centres each window on its frame
+    padded = np.pad(samples.astype(float), (before, _WINDOW - before))
+    lagged = sliding_window_view(padded[:-1] * padded[1:], _WINDOW - 1)[::_STEP] @ (window[:-1] * window[1:])
+    energy = sliding_window_view(padded**2, _WINDOW)[::_STEP] @ window**2
+    return (lagged / (energy + 1e-20))[: len(samples) // _STEP, None].astype(np.float32)
+
+
+AUTOCORRELATION = FrontEnd(0.005, _lag_one_autocorrelation, lambda frames, warp: frames)
 
 
 class Correlation(NamedTuple):
@@ -33,8 +40,10 @@ class Correlation(NamedTuple):
     points: pd.DataFrame
 
 
-def speaker_correlation(values: Any, labels: Any, speakers: Any, first: Any, second: Any) -> Correlation:
-    """Regress each speaker's mean of `values` in the class `second` on their mean in the class `first`."""
+def speaker_correlation(
+    values: ArrayLike, labels: ArrayLike, speakers: ArrayLike, first: Hashable, second: Hashable
+) -> Correlation:
+    """Regress each speaker's mean of `values` [token] in the class `second` on their mean in the class `first`."""
     means = pd.Series(np.asarray(values, float)).groupby([np.asarray(speakers), np.asarray(labels)]).mean()
     points = means.unstack().reindex(columns=[first, second]).dropna()
     if len(points) < 3:

@@ -1,72 +1,87 @@
-"""Tokens that lack some features: leave those out of the density, or fill them in where a method needs them all."""
+"""Missing features (NaN): marginalised out of a density, or imputed where a method needs them all."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from tractwise.speakers.gaussians import Gaussians
+from tractwise.speakers.shifts import leave_one_out_shifts
 from tractwise.speakers.space import smooth_variances
 from tractwise.speakers.statistics import Statistics
-from tractwise.tokens.columns import members
-from tractwise.tokens.representatives import speaker_shifts
+from tractwise.tokens.arrays import rows_of_each
 
-_TERMS = 500_000  # expanded at once, to stay in the cache
-
-
-def patterns(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct masks [pattern, dim] of missing features, and each row's."""
-    absent = np.isnan(x)
-    if not absent.any():
-        return absent[:1], np.zeros(len(x), np.int64)
-    return np.unique(absent, axis=0, return_inverse=True)
+_TERMS_AT_ONCE = 500_000  # of expanded features, so that a block stays in the processor's cache
+_IMPUTATION_ROUNDS = 10
 
 
-def _alike(x: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    masks, pattern = patterns(x)
-    return zip(masks, members(pattern), strict=True)
+def missing_patterns(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct masks [pattern, dim] of missing features in `x` [token, dim], and each token's pattern."""
+    missing = np.isnan(x)
+    if not missing.any():
+        return missing[:1], np.zeros(len(x), np.int64)
+    return np.unique(missing, axis=0, return_inverse=True)
 
 
-def log_density(gaussians: Gaussians, x: np.ndarray) -> np.ndarray:
-    """[token, unit], of the features that each token has. Tokens run fastest in memory, for the sums over units."""
+def _rows_by_pattern(x: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    masks, pattern = missing_patterns(x)
+    return zip(masks, rows_of_each(pattern), strict=True)
+
+
+def marginal_log_density(gaussians: Gaussians, x: np.ndarray) -> np.ndarray:
+    """Return the log density [token, unit] of the features that each token has.
+
+    Tokens run fastest in the result's memory, which makes sums over units fast.
+    """
     scores = np.empty((len(x), len(gaussians.mean)), np.float32, order="F")
     if not np.isnan(x).any():
-        step = max(_TERMS // gaussians.coefficients.shape[1], 1)
-        for block in (slice(first, first + step) for first in range(0, len(x), step)):
+        step = max(_TERMS_AT_ONCE // gaussians.coefficients.shape[1], 1)
+        for first in range(0, len(x), step):
+            block = slice(first, first + step)
             np.matmul(gaussians.coefficients, gaussians.expand(x[block]).T, out=scores.T[:, block])
         return scores
-    for absent, rows in _alike(x):
-        variance = gaussians.variance[:, ~absent]
-        marginal = Gaussians(gaussians.mean[:, ~absent], variance[:, :, ~absent] if gaussians.full else variance)
-        scores[rows] = log_density(marginal, x[rows][:, ~absent])
+    for missing, rows in _rows_by_pattern(x):
+        variance = gaussians.variance[:, ~missing]
+        if gaussians.full:
+            variance = variance[:, :, ~missing]
+        marginal = Gaussians(gaussians.mean[:, ~missing], variance)
+        scores[rows] = marginal_log_density(marginal, x[rows][:, ~missing])
     return scores
 
 
-def expected(x: np.ndarray, covariance: np.ndarray, rng: np.random.Generator | None = None) -> np.ndarray:
-    """Centred rows, with each gap at its expectation given the rest of the row, or drawn at random around it."""
+def impute(x: np.ndarray, covariance: np.ndarray, rng: np.random.Generator | None = None) -> np.ndarray:
+    """Fill the gaps in centred Gaussian rows `x` [token, dim], given the rest of each row.
+
+    A gap gets its conditional mean or, with `rng`, a draw from its conditional distribution.
+    """
     if not np.isnan(x).any():
         return x
-    filled, precision = np.nan_to_num(x), np.linalg.inv(covariance)
-    for absent, rows in _alike(x):
-        doubt = np.linalg.inv(precision[np.ix_(absent, absent)])
-        guess = -filled[rows] @ precision[:, absent] @ doubt
+    filled = np.nan_to_num(x)
+    precision = np.linalg.inv(covariance)
+    for missing, rows in _rows_by_pattern(x):
+        conditional_covariance = np.linalg.inv(precision[np.ix_(missing, missing)])
+        values = -filled[rows] @ precision[:, missing] @ conditional_covariance
         if rng:
-            guess += rng.normal(size=guess.shape) @ np.linalg.cholesky(doubt).T
-        filled[np.ix_(rows, absent)] = guess
+            values += rng.normal(size=values.shape) @ np.linalg.cholesky(conditional_covariance).T
+        filled[np.ix_(rows, missing)] = values
     return filled
 
 
-def completed(x: np.ndarray, label: np.ndarray, speaker: np.ndarray) -> np.ndarray:
-    """Standardised training tokens, with gaps drawn given the class, the speaker and the rest of the row."""
+def impute_labelled(x: np.ndarray, label: np.ndarray, speaker: np.ndarray) -> np.ndarray:
+    """Fill the gaps in standardised tokens by stochastic EM, given the class, the speaker and the rest of the row."""
     if not np.isnan(x).any():
         return x
-    filled, shift, rng = np.nan_to_num(x), np.zeros_like(x), np.random.default_rng(0)
-    for _ in range(10):  # stochastic EM
-        centre = Statistics.of(filled - shift, label, label.max() + 1).mean[label]
-        shift = speaker_shifts(filled - centre, speaker, leave_out=True)
-        filled = centre + shift + expected(x - centre - shift, covariance_of(filled - centre - shift), rng)
+    rng = np.random.default_rng(0)
+    filled = np.nan_to_num(x)
+    shift = np.zeros_like(x)
+    for _ in range(_IMPUTATION_ROUNDS):
+        class_mean = Statistics.of(filled - shift, label, label.max() + 1).mean[label]
+        shift = leave_one_out_shifts(filled - class_mean, speaker)
+        covariance = regular_covariance(filled - class_mean - shift)
+        filled = class_mean + shift + impute(x - class_mean - shift, covariance, rng)
     return filled.astype(x.dtype)
 
 
-def covariance_of(centred: np.ndarray) -> np.ndarray:
-    """A covariance matrix that can be inverted, however few the rows."""
-    return smooth_variances((centred.T @ centred)[None].astype(float), np.array([len(centred)]), 1.0)[0]
+def regular_covariance(centred: np.ndarray) -> np.ndarray:
+    """Return a covariance matrix of `centred` [row, dim] that can be inverted, however few the rows."""
+    scatter = (centred.T @ centred).astype(float)
+    return smooth_variances(scatter[None], np.array([len(centred)]), smoothing=1.0)[0]
