@@ -15,7 +15,7 @@ import typer
 import tractwise
 from tractwise.cli.commands import COMMANDS
 from tractwise.cli.signatures import command_signature, job_value
-from tractwise.errors import TractwiseError
+from tractwise.errors import NoRoomError, TractwiseError
 from tractwise.terminal import printable
 
 _INTERRUPTED = 130  # the exit status for Ctrl-C
@@ -70,7 +70,7 @@ def main() -> None:
     logging.getLogger("distributed.client").addFilter(lambda record: not record.exc_info)  # we say what failed
     try:
         app(prog_name="tractwise")
-    except TractwiseError as error:
+    except (TractwiseError, NoRoomError) as error:
         _fail(str(error))
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
