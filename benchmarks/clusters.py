@@ -1,4 +1,4 @@
-"""CPU time and memory of clustering many speakers, and the speed of the auditory model."""
+"""CPU time and memory of clustering many speakers."""
 
 import time
 import tracemalloc
@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 import tractwise
-from tractwise.acoustics import auditory
 from tractwise.speakers.clustering import Splitting
 from tractwise.speakers.distances import bhattacharyya
 from tractwise.speakers.gaussians import Gaussians
@@ -42,10 +41,6 @@ def main():
         }.items():
             memory = f", {megabytes(work):.0f} MB" if name == "tract, 5 clusters" else ""
             print(f"{speakers} speakers, {name}: {seconds(work):.2f} s{memory}", flush=True)
-    samples = auditory.at_level(random.standard_normal(60 * auditory.RATE, np.float32))
-    for output in auditory.mean_rate, auditory.synchrony:
-        output(samples[:800])
-        print(f"{output.__name__}: {60 / seconds(partial(output, samples)):.0f} times real time")
 
 
 if __name__ == "__main__":
