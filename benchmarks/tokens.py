@@ -1,4 +1,4 @@
-"""Token classification beside its peers: python benchmarks/tokens.py DATA [lists few speech native speed]"""
+"""Token classification beside its peers: python benchmarks/tokens.py DATA [headline lists few speech native speed]"""
 
 import sys
 import time
@@ -133,6 +133,23 @@ def few(data):
     show(pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows)).rename(columns={"value": "gain"}))
 
 
+def headline(data):
+    """Errors (%) on random sets of four tokens of Peterson & Barney's speakers, with the gain of `space` on each."""
+    parts = []
+    for train, test in folds(read(data, TABLES[0])):
+        sets = in_sets(test, 4, 100)
+        labels = {"space": fitted(train).predict(sets)}
+        for groups in (2, 3, 4, 6, 8, 12, 16):
+            labels[f"p4, {groups} groups"] = fitted(train, "p4", groups=groups).predict(sets)
+        for name, seen in {"whole speakers": train, "sets of four": in_sets(train, 4)}.items():
+            classes, scores = normalised(nearey_shared, seen, sets)
+            labels[f"Nearey, shared, trained on {name}"] = classes[scores.argmax(1)]
+        parts.append(pd.DataFrame(labels, sets["person"]).ne(sets["vowel"].to_numpy(), axis=0))
+    wrong = pd.concat(parts)
+    rows = {method: (wrong[method].mean(), *bootstrap(wrong[method], wrong.index, wrong["space"])) for method in wrong}
+    show(100 * pd.DataFrame(rows, ["errors", "gain of space", "low", "high"]).T)
+
+
 def in_sets(table, size, most=None):
     """Each speaker's tokens in random sets of `size`. Given `most`, short lists are dealt again, to about that many."""
     deals = [table.sample(frac=1, random_state=k).assign(deal=str(k)) for k in range(5 if most else 1)]
@@ -240,6 +257,6 @@ def show(table):
 
 if __name__ == "__main__":
     with threadpool_limits(1), tractwise.workers(1):
-        for section in sys.argv[2:] or ["lists", "few", "speech", "native", "speed"]:
+        for section in sys.argv[2:] or ["headline", "lists", "few", "speech", "native", "speed"]:
             print(globals()[section].__doc__)
             globals()[section](Path(sys.argv[1]))
