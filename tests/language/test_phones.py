@@ -26,6 +26,7 @@ ENGLISH_MODEL = PhoneSet(["sil", "spn", *(label.rstrip("012") for label in engli
         ("a1 ai4 an1 ang2 ing3 en4 iao3 u2 e2 i1 o1", "b p zh sh n"),
         ("FLEECE KIT dress", "t"),
         ("a i", "start"),
+        ("", "V1 V2 V3 V6"),
         (r'\as \ae i\:f \o/ \a~ \o"', r"\sh t i\nv"),
     ],
 )

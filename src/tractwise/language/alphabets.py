@@ -25,7 +25,7 @@ ARPABET_REDUCED = _table("AH0=ə ER0=ɚ")
 # Lee & Hon (1989): the 39 classes in which TIMIT results are scored. The glottal stop is left out.
 TIMIT_39 = _table(
     "ao=aa ax=ah ax-h=ah axr=er hv=hh ix=ih el=l em=m en=n nx=n eng=ng zh=sh ux=uw q= "
-    "pcl=sil tcl=sil kcl=sil bcl=sil dcl=sil gcl=sil h#=sil pau=sil epi=sil"
+    "cl=sil vcl=sil pcl=sil tcl=sil kcl=sil bcl=sil dcl=sil gcl=sil h#=sil pau=sil epi=sil"
 )
 
 # SAMPA and X-SAMPA (Wells 1995). Lower-case letters are as in IPA.

@@ -24,6 +24,8 @@ from tractwise.language.alphabets import (
 )
 from tractwise.language.english.lexical_sets import LEXICAL_SETS
 
+Pronunciation = tuple[str, ...]  # phone labels
+
 _SIBILANTS = "szʃʒʂʐɕʑ"
 _MANNERS = {
     "nasal": "mɱnɳɲŋɴ",
@@ -190,9 +192,9 @@ def _local_values(bases: set[str], alphabet: Alphabet) -> dict[str, str]:
 
 
 def _is_sampa_vowel(base: str) -> bool:
-    """Whether a label is one to three of SAMPA's vowels with their diacritics, and could be no ARPAbet consonant."""
+    """Whether a label can only be SAMPA's vowels: not ARPAbet's `V`, the tone of `a1` or a code such as `V1`."""
     is_vowels = re.fullmatch(r"([aeiouyAEIOUVYQ{}@&1236789]([:~`\\]|_.)*){1,3}", base)
-    return bool(is_vowels) and base not in ("V", "Y", "Q") and not re.search(r"[a-z]\d", base.rstrip("69"))
+    return bool(is_vowels) and base not in ("V", "Y", "Q") and not re.search(r"[a-z][1-578]|^[A-Z]\d", base)
 
 
 def _is_vowel(ipa: str, *, rhymes: bool) -> bool:
