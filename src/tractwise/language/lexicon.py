@@ -1,34 +1,25 @@
-"""Pronunciations: a user's lexicon, the bundled CMUdict, and the spellings under which a word is looked up."""
+"""Lexicons, and the spellings under which a word is looked up in one."""
 
-import gzip
-import logging
 import re
-import unicodedata
-from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
-from itertools import islice, product
+from functools import cached_property
+from itertools import chain, islice, product, zip_longest
 from pathlib import Path
 from typing import Any
 
 from tractwise.corpus.text import nfc, strip_punctuation
-from tractwise.errors import TractwiseError, listing
-from tractwise.formats.text import read_lines, split_cells
-from tractwise.language.english.numerals import readings
+from tractwise.language.english import dictionary, numerals
+from tractwise.language.english.spelling import with_dropped_g, with_s, without_accents
+from tractwise.language.lexicon_file import read_entries
+from tractwise.language.phones import Pronunciation
 
-Pronunciation = tuple[str, ...]
-
-MAX_VARIANTS = 8  # of a word put together from parts
+MAX_VARIANTS = 12  # of a word that is put together from parts; each is a path through the aligner's graph
 MAX_WORD_LENGTH = 200
-_TYPOGRAPHY = str.maketrans("’‘ʼ`´‐‑–—", "'''''----", "\u00ad\u200c\u200d\u200e\u200f\u2060")
-_CMU_VOWELS = "AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW"
-_CMU_CONSONANTS = "B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH"
-_POSSESSIVE = dict.fromkeys(("S", "Z", "SH", "ZH", "CH", "JH"), "IH0 Z") | dict.fromkeys(
-    ("P", "T", "K", "F", "TH"), "S"
-)
-_HEADING = re.compile(r"phone(me)?s|pronunciations?|transcription|ipa|arpabet|sampa", re.I)
-_PROBABILITY = re.compile(r"\d*[.,]\d+(e-?\d+)?|\d+e-\d+")
+
+_INVISIBLE = "\u00ad\u200c\u200d\u200e\u200f\u2060"
+_TYPOGRAPHY = str.maketrans("’‘ʼ`´‐‑–—", "'''''----", _INVISIBLE)
+_JOINT = re.compile(r"[-_/…]|\.{2,}|(?<!\d)[,;]")  # between the parts of a compound
 
 
 @dataclass
@@ -44,36 +35,33 @@ class Lexicon:
             return []
         word = nfc(word)
         plain = plain_spelling(word)
-        if found := self.entries.get(word) or self._listed(plain):
+        if found := self.entries.get(word) or self.listed(plain):
             return found
-        if plain[:1] in ("[", "{", "<"):  # a note such as [laughs] is not the word "laughs"
+        if plain.startswith(("[", "{", "<")):  # a note such as [laughs] is not the word "laughs"
             return []
-        bare = strip_punctuation(plain)
-        spellings = (bare + "." if "." in bare else "", strip_punctuation(plain, keep="'"), bare)
-        if found := self.entries.get(strip_punctuation(word)) or next(filter(None, map(self._listed, spellings)), []):
-            return found
-        if self._is_english:
-            if spoken := [p for words in readings(strip_punctuation(plain, keep="%&")) for p in self._joined(words)]:
-                return list(dict.fromkeys(spoken))[:MAX_VARIANTS]
-            if found := self._listed(re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", bare))):
-                return found
-        if self.cmudict and bare.endswith("'s") and (stems := self._listed(bare[:-2])):
-            return [(*stem, *_POSSESSIVE.get(stem[-1], "Z").split()) for stem in stems]
-        parts = [part for part in re.split(r"[-_/…]|\.{2,}|(?<!\d)[,;]", bare) if strip_punctuation(part)]
-        return (self._listed("".join(parts)) or self._joined(parts)) if len(parts) > 1 else []
+        return self._without_punctuation(word) or self._by_english_rules(plain) or self._by_parts(plain)
+
+    def listed(self, plain: str) -> list[Pronunciation]:
+        """What `entries`, or else CMUdict, has for a `plain_spelling`. No rule is applied."""
+        return self._by_plain_spelling.get(plain) or (dictionary.look_up(plain) if self.cmudict else [])
+
+    def own_pronunciations(self, word: str) -> list[Pronunciation]:
+        """What `entries` has for just this string, in any case. CMUdict is not asked, and no rule is applied."""
+        return self.entries.get(word) or self._by_plain_spelling.get(plain_spelling(word), [])
 
     def phones(self) -> list[str]:
         """Every phone, sorted, with its stress digit if it has one."""
         phones = {phone for variants in self.entries.values() for variant in variants for phone in variant}
-        if self.cmudict:
-            phones |= {*_CMU_CONSONANTS.split(), *(vowel + digit for vowel in _CMU_VOWELS.split() for digit in "012")}
-        return sorted(phones)
+        return sorted(phones | dictionary.PHONES if self.cmudict else phones)
+
+    @cached_property
+    def is_english(self) -> bool:
+        """Whether English numerals can be read with it."""
+        return all(self.listed(word) for word in ("two", "three"))
 
     def __or__(self, other: "Lexicon") -> "Lexicon":
         """Both lexicons. As with dicts, a word that `other` lists gets its pronunciations from `other` alone."""
-        kept = {
-            word: variants for word, variants in self.entries.items() if plain_spelling(word) not in other._by_plain
-        }
+        kept = {word: variants for word, variants in self.entries.items() if not other.own_pronunciations(word)}
         return Lexicon(kept | other.entries, self.cmudict or other.cmudict)
 
     def to_json(self) -> dict[str, Any]:
@@ -87,23 +75,54 @@ class Lexicon:
         entries = {word: [tuple(text.split()) for text in texts] for word, texts in data["entries"].items()}
         return cls(entries, data["cmudict"])
 
-    def _listed(self, plain: str) -> list[Pronunciation]:
-        return self._by_plain.get(plain) or (list(dict.fromkeys(_search_cmudict(plain))) if self.cmudict else [])
+    def _without_punctuation(self, word: str) -> list[Pronunciation]:
+        """The last dot of `U.S.` and the apostrophe of `'em` are tried as parts of the word first."""
+        plain = plain_spelling(word)
+        bare = strip_punctuation(plain)
+        with_apostrophes = strip_punctuation(plain, keep="'")
+        if strip_punctuation(word) in self.entries and with_apostrophes == bare:
+            return self.entries[strip_punctuation(word)]
+        if "." in bare and (found := self.listed(bare + ".")):
+            return found
+        if with_apostrophes == bare:
+            return self.listed(bare)
+        found = self.listed(with_apostrophes) or self._with_dropped_g(with_apostrophes)
+        return found or self.entries.get(strip_punctuation(word)) or self.listed(bare)
 
-    def _joined(self, words: list[str]) -> list[Pronunciation]:
-        return [sum(parts, ()) for parts in islice(product(*map(self.pronunciations, words)), MAX_VARIANTS)]
+    def _with_dropped_g(self, plain: str) -> list[Pronunciation]:
+        """`makin'` is a form of "making", though CMUdict has the name Makin."""
+        if not self.cmudict or not re.fullmatch(r"[a-z]*[aeiouy][a-z]*in'", plain):
+            return []
+        return [with_dropped_g(phones) for phones in self.listed(plain[:-1] + "g")]
+
+    def _by_english_rules(self, plain: str) -> list[Pronunciation]:
+        """Numerals, words with accents, and possessives."""
+        if not self.is_english:
+            return []
+        bare = strip_punctuation(plain)
+        phrases = numerals.readings(strip_punctuation(plain, keep="%&"))
+        if found := mix_variants(self._in_a_row(phrase) for phrase in phrases) or self.listed(without_accents(bare)):
+            return found
+        if self.cmudict and bare.endswith("'s"):
+            return [with_s(stem) for stem in self.listed(bare[:-2])]
+        return []
+
+    def _by_parts(self, plain: str) -> list[Pronunciation]:
+        parts = [part for part in _JOINT.split(strip_punctuation(plain)) if strip_punctuation(part)]
+        if len(parts) < 2:
+            return []
+        return self.listed("".join(parts)) or self._in_a_row(parts)
+
+    def _in_a_row(self, words: list[str]) -> list[Pronunciation]:
+        return join_variants([self.pronunciations(word) for word in words])
 
     @cached_property
-    def _by_plain(self) -> dict[str, list[Pronunciation]]:
+    def _by_plain_spelling(self) -> dict[str, list[Pronunciation]]:
         index: dict[str, list[Pronunciation]] = {}
         for word, variants in self.entries.items():
             known = index.setdefault(plain_spelling(word), [])
             known += [variant for variant in variants if variant not in known]
         return index
-
-    @cached_property
-    def _is_english(self) -> bool:
-        return all(self._listed(word) for word in ("two", "three"))
 
 
 def english() -> Lexicon:
@@ -113,43 +132,7 @@ def english() -> Lexicon:
 
 def read_lexicon(path: str | Path | Lexicon) -> Lexicon:
     """Read a line per pronunciation: the word, any probabilities, then phones, as Kaldi, MFA and CMUdict write it."""
-    if isinstance(path, Lexicon):
-        return path
-    lines = {
-        number: re.sub(r"\s#\s+[a-z]{3}.*", "", line)
-        for number, line in read_lines(path)
-        if not line.startswith((";;;", "# ", "##", "```"))
-    }
-    listed = sum(bool(re.match(r"[^\s,;]+[,;] ?\S", line)) for line in lines.values()) > len(lines) / 2  # as CSV
-    rows = {number: _word_and_fields(line, listed) for number, line in lines.items()}
-    if rows and _HEADING.fullmatch(" ".join(rows[min(rows)][1])):
-        del rows[min(rows)]
-    # 1 is also a vowel in SAMPA: it is a probability only in a column that holds nothing else.
-    while (firsts := [fields[0] for _, fields in rows.values() if fields]) and all(
-        first in ("0", "1") or _PROBABILITY.fullmatch(first) for first in firsts
-    ):
-        rows = {number: (word, fields[1:]) for number, (word, fields) in rows.items()}
-    entries: dict[str, list[Pronunciation]] = {}
-    bad = []
-    for number, (word, fields) in rows.items():
-        phones = tuple(item for item in fields if not _PROBABILITY.fullmatch(item) and item[0] + item[-1] != "[]")
-        if not phones:
-            bad.append(f"line {number} ({word})")
-        elif phones not in (variants := entries.setdefault(re.sub(r"(?<=.)\(\d+\)$", "", word), [])):
-            variants.append(phones)
-    remedy = "Write a word and then its phones, spaced out, on each line."
-    if not entries or len(bad) > len(rows) / 2:
-        raise TractwiseError(f"{path} has no phones on {listing(bad, 3) or 'any line'}. {remedy}")
-    if bad:
-        logging.getLogger("tractwise").warning("%s has no phones on %s: left out. %s", path, listing(bad), remedy)
-    return Lexicon(entries)
-
-
-def _word_and_fields(line: str, listed: bool) -> tuple[str, list[str]]:
-    """In a column of its own, the word may hold spaces."""
-    delimiter = "\t" if "\t" in line else (";" if ";" in line else ",") if listed else None
-    word, *rest = split_cells(line, delimiter) if delimiter else line.split()
-    return word, " ".join(rest).split()
+    return path if isinstance(path, Lexicon) else Lexicon(read_entries(path))
 
 
 def plain_spelling(word: str) -> str:
@@ -157,18 +140,17 @@ def plain_spelling(word: str) -> str:
     return word.translate(_TYPOGRAPHY).casefold()
 
 
-@cache
-def _cmudict() -> list[str]:
-    return (
-        gzip.decompress((Path(__file__).parent / "english" / "cmudict" / "cmudict.tsv.gz").read_bytes())
-        .decode()
-        .splitlines()
-    )
+def lexicon_key(spelling: str) -> str:
+    """The word under which to list a transcript's `spelling`, so that it is found in any case and punctuation."""
+    return strip_punctuation(plain_spelling(spelling))
 
 
-def _search_cmudict(word: str) -> Iterator[Pronunciation]:
-    lines, key = _cmudict(), word + "\t"
-    for index in range(bisect_left(lines, key), len(lines)):
-        if not lines[index].startswith(key):
-            return
-        yield tuple(lines[index][len(key) :].split())
+def join_variants(parts: Sequence[Sequence[Pronunciation]]) -> list[Pronunciation]:
+    """The ways to say several parts in a row, given the ways to say each. Empty if a part has none."""
+    return [tuple(chain(*choice)) for choice in islice(product(*parts), MAX_VARIANTS)]
+
+
+def mix_variants(readings: Iterable[Sequence[Pronunciation]]) -> list[Pronunciation]:
+    """The first pronunciation of each reading, then the second of each, so that none crowds out another."""
+    in_turn = (phones for rank in zip_longest(*readings) for phones in rank if phones)
+    return list(dict.fromkeys(in_turn))[:MAX_VARIANTS]
