@@ -3,6 +3,12 @@
 import re
 import unicodedata
 
+_NOTE = r"\[[^\[\]\n]{1,80}\]|\{[^{}\n]{1,80}\}|<[^<>\n]{1,80}>"
+_ITEM = re.compile(rf"(?:{_NOTE})\S*|[^\s\u200b]+")
+# Punctuation that says something: a sign that is read aloud, a bracket such as those of `(( ))` and `(.)`, or the
+# `/?/`, `???` and `***` that stand for unclear speech.
+_MEANINGFUL = re.compile(r"[&%@]$|(?![:;]).*[()\[\]⌈⌉⌊⌋]|/\?+/|\?{3}|\*{3}")
+
 
 def nfc(text: str) -> str:
     """One spelling for each accented letter. NFKC would also turn `tʰ` into `th`."""
@@ -10,13 +16,13 @@ def nfc(text: str) -> str:
 
 
 def split_words(text: str) -> tuple[str, ...]:
-    """A transcript's words as spelt. A note in brackets is one word, and a lone dash or quotation mark is none."""
-    tokens = re.findall(r"\[[^\[\]\n]{1,80}\]\S*|\{[^{}\n]{1,80}\}\S*|<[^<>\n]{1,80}>\S*|[^\s\u200b]+", text)
-    return tuple(token for token in tokens if token in ("&", "%", "@") or strip_punctuation(token))
+    """A transcript's words and marks as spelt. A note in brackets is one item, and a lone dash or quote is none."""
+    return tuple(item for item in _ITEM.findall(text) if strip_punctuation(item) or _MEANINGFUL.match(item))
 
 
 def strip_punctuation(word: str, keep: str = "") -> str:
     """`word` without the punctuation and invisible marks at its ends, except for those in `keep`."""
     if word.isalnum():
         return word
-    return word.strip("".join(c for c in word if unicodedata.category(c).startswith(("P", "Cf")) and c not in keep))
+    punctuation = (sign for sign in word if unicodedata.category(sign).startswith(("P", "Cf")))
+    return word.strip("".join(sign for sign in punctuation if sign not in keep))
