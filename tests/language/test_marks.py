@@ -95,6 +95,7 @@ def test_marks(text, expected):
         ("an A4", "EY F AO R"),
         ("at 7pm", "S EH V AH N P IY EH M"),
         ("a@l", "EY"),
+        ("mmhmm", "M HH M"),
     ],
 )
 def test_ways_to_say_a_string(text, expected):
@@ -103,6 +104,10 @@ def test_ways_to_say_a_string(text, expected):
 
 def test_in_a_text_in_capitals_a_listed_word_is_not_spelt_out():
     assert ways("HE SAW IT") == {"IH T"} and "AY T IY" in ways("he works in IT")
+
+
+def test_repeats_of_repeats_stay_few():
+    assert len(read("no" + " [x 99]" * 6)) < 100
 
 
 def test_places_point_into_the_text():

@@ -46,7 +46,7 @@ _SQUARE = re.compile(rf" ?\[([^\[\]]{_UP_TO})\]")
 _TIME_STAMP = re.compile(r"\d+(:\d\d){1,2}([.,]\d+)?(\W+\d+(:\d\d){1,2}([.,]\d+)?)?")
 _PAUSE = re.compile(r"[.…-]+|\d{0,2}\.\d* ?s?|\d\d?( ?s)?")
 _CHAT_CODE = re.compile(r"[/!*]+[?-]?|[<>]\d?|\?|e|x ?[0-9]{1,3}|sic|(::?|=[!?]?|[%*+^-]|%\w+:) .*|\^c")
-_MOST_REPEATS = 20
+_MOST_REPEATED = 40  # words that one [x N] may add
 
 
 def read_words(text: Sequence[str], lexicon: Lexicon) -> list[Word]:
@@ -88,22 +88,21 @@ class _Parser:
         scope = 0  # where in `words` the last word or <group> begins, to which a code such as [?] applies
         while item := _ITEM.search(self._line, start, end):
             own = None if item["plain"] else self._own_word(start, item.start(), end)
-            if own:
-                scope = len(words)
-                words.append(own[0])
-                start = own[1]
-                continue
-            start = item.end()
             code = "" if item["plain"] else _code(item)
-            if code:
-                if item["head"]:
-                    scope = len(words)
-                    words += self._string(item["head"], item.start())
-                words[scope:] = self._apply(code, words[scope:], item)
-                start = item.start("tail") if item["tail"] else start
-            elif found := self._items(item):
+            start = item.end()
+            if own:
+                word, start = own
+                found = [word]
+            elif code:
+                found = self._string(item["head"], item.start())
+                start -= len(item["tail"] or "")
+            else:
+                found = self._items(item)
+            if found:
                 scope = len(words)
                 words += found
+            if code and not own:
+                words[scope:] = self._apply(code, words[scope:], item)
         return words
 
     def _own_word(self, earliest: int, offset: int, end: int) -> tuple[Word, int] | None:
@@ -173,7 +172,7 @@ class _Parser:
         if code[0] in "<>":
             return [word.flagged(Flag.OVERLAPPED) for word in scope]
         if code[0] == "x":
-            repeats = min(int(code[1:]), _MOST_REPEATS) - 1
+            repeats = min(int(code[1:]) - 1, _MOST_REPEATED // max(len(scope), 1))
             return scope + [word._replace(place=place) for word in scope] * repeats
         return scope
 

@@ -1,6 +1,7 @@
 """The ways to say an English word, listed or not: as letters, as an elision, in parts, or by a guess."""
 
 import re
+from itertools import groupby
 from typing import NamedTuple
 
 from tractwise.corpus.text import strip_punctuation
@@ -62,8 +63,10 @@ class Pronouncer:
         return mix_variants([variants, in_full if end == "s" else []])  # in prose, "dog(s)" may be either
 
     def _respelt(self, word: str) -> list[Pronunciation]:
-        """A listed word that is drawn out, as in `sooo`, or has lost its h, as in `'ouse`."""
+        """A listed word that is drawn out, as in `sooo`, or has lost its h, as in `'ouse`; or a hum such as `mmhm`."""
         plain = strip_punctuation(plain_spelling(word), keep="'")
+        if "m" in plain and not plain.strip("hm"):
+            return self._relabelled([tuple("M" if letter == "m" else "HH" for letter, _ in groupby(plain))])
         if plain.startswith("'") and (with_h := self._lexicon.listed("h" + plain.strip("'"))):
             return [phones[1:] if phones[0] == "HH" else phones for phones in with_h]
         drawn_out = re.compile(r"([a-z])\1{2,}")
