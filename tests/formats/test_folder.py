@@ -58,9 +58,9 @@ def test_orphans_on_both_sides_are_listed_at_once(make, caplog):
 
 
 def test_transcripts_that_we_do_not_read_are_named(make):
-    corpus = read_corpus(make({"a.wav": 1, "a.eaf": "<xml/>", "train/wav.scp": "a ../a.wav"}))
-    assert kinds(corpus) == [("a", "no transcript"), ("train", "nested corpus")]
-    assert "Export a.eaf" in corpus.problems[1].detail
+    corpus = read_corpus(make({"a.wav": 1, "a.trs": "<xml/>", "train/wav.scp": "a ../a.wav"}))
+    assert kinds(corpus) == [("a", "unread file"), ("train", "nested corpus")]
+    assert "a.trs" in corpus.problems[1].detail
 
 
 def test_one_bad_file_does_not_stop_a_corpus_but_no_good_file_does(make):
@@ -202,3 +202,20 @@ def test_a_timit_tree(make):
         assert [phone[:3] for phone in u.phones] == [(0.2, 0.3, "sh"), (0.3, 0.5, "iy"), (0.55, 0.6, "dcl")]
         assert u.words == (Interval(0.2, 0.5, "she"),)
         np.testing.assert_array_equal(read_audio(u)[0] * 32768, samples)
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="only Linux is sure to allow such files")
+def test_awkward_files_are_read_or_listed(make):
+    folder = make({"x\ry/a.wav": 1, "x\ry/a.WAV": 1, "x\ry/a.txt": "hi", "c.wav": 1})
+    os.mkfifo(folder / "b.wav")
+    os.mkfifo(folder / "c.txt")
+    corpus = read_corpus(folder)
+    assert turns(corpus) == [("x\ry", 0, None, ("hi",))]
+    assert kinds(corpus) == [("b", "unreadable audio"), ("c", "unreadable file"), ("x\ry/a", "duplicate audio")]
+
+
+def test_the_encoding_is_named_or_its_assumption_is_listed(make):
+    folder = make({"a.wav": 1, "a.txt": "привет".encode("cp1251")})
+    assert kinds(read_corpus(folder)) == [("a", "assumed encoding")]
+    corpus = read_corpus(folder, encoding="cp1251")
+    assert corpus.utterances[0].text == ("привет",) and not corpus.problems

@@ -53,6 +53,7 @@ def test_without_utt2spk_recordings_are_speakers(make, caplog):
         ("/tools/sph2pipe -f wav -p -c 2 'a é.wav' |", 1),
         ('flac -c -d -s "a é.wav" |', None),
         ("sox 'a é.wav' -r 16000 -t wav - |", None),
+        ("sox 'a é.wav' -t wav - remix 2 |", 1),
         ("ffmpeg -v 8 -i 'a é.wav' -f wav -acodec pcm_s16le - |", None),
     ],
 )
@@ -70,7 +71,7 @@ def test_any_other_command_is_refused_by_name_and_not_run(make, monkeypatch, ent
 
 
 @pytest.mark.parametrize(
-    "ctm", ["u1 1 0.25 0.5 AE_B 0.9\nu1 1 0 0.25 SIL\n", ";; by recording\nr1 A 0.5 0.5 AE\nr1 A 0 0.5 sil\n"]
+    "ctm", ["u1 1 0.25 0.5 AE_B 0.9 lex ann\nu1 1 0 0.25 SIL\n", ";; by recording\nr1 A 0.5 0.5 AE\nr1 A 0 0.5 sil\n"]
 )
 def test_a_ctm_counts_from_what_it_names_and_ours_reads_back(make, ctm):
     corpus = read_corpus(folder := make(DIRECTORY | {"phones.ctm": ctm}))

@@ -1,9 +1,14 @@
+import re
+import shutil
 from dataclasses import replace
+
+import pytest
 
 from tractwise import read_corpus
 from tractwise.corpus.problems import Problem
 from tractwise.corpus.records import Corpus, Interval
 from tractwise.formats.label_output import write_ctm, write_textgrids
+from tractwise.formats.labels import read_labels
 from tractwise.formats.textgrid import read_textgrid
 
 
@@ -64,3 +69,43 @@ def test_the_writers_need_only_the_records(make):
         (folder / name).unlink()
     write_textgrids(corpus, folder / "out")
     assert read_textgrid(folder / "out/a.TextGrid")[0].intervals == [Interval(0, 1, "well"), Interval(1, 1.5, "")]
+
+
+@pytest.mark.parametrize("id", ["a:b", "take:1", "who?", "a\\b", "nul", "x./y", "50%3A"])
+def test_ids_become_names_that_windows_allows_and_read_back(make, id):
+    folder = make({"a.wav": 1, "wav.scp": f"{id} a.wav"})
+    write_textgrids(labelled(read_corpus(folder)), folder / "out")
+    (path,) = (path.relative_to(folder) for path in folder.glob("out/**/*.TextGrid"))
+    assert not re.search(r'[\\:*?"<>|]|\./|/nul\.', path.as_posix())
+    assert [u.recording for u in read_labels(folder / "out", results=True).utterances] == [id]
+
+
+def test_the_textgrids_of_a_deleted_speaker_go_unless_they_were_edited(make):
+    folder = make({"in/ann/a.wav": 1, "in/bob/a.wav": 1, "in/bob/b.wav": 1})
+    write_textgrids(labelled(read_corpus(folder / "in")), folder / "out")
+    make({"out/bob/b.TextGrid": "edited"})
+    shutil.rmtree(folder / "in/bob")
+    write_textgrids(labelled(read_corpus(folder / "in")), folder / "out")
+    assert sorted(folder.glob("out/*/*.TextGrid")) == [folder / "out/ann/a.TextGrid", folder / "out/bob/b.TextGrid"]
+
+
+@pytest.mark.parametrize("second", ["in/a.wav", "other"])
+def test_a_run_on_one_file_or_on_another_corpus_removes_nothing(make, second):
+    folder = make({"in/a.wav": 1, "in/b.wav": 1, "other/c.wav": 1})
+    for source in ("in", second):
+        write_textgrids(labelled(read_corpus(folder / source)), folder / "out")
+    assert (folder / "out/b.TextGrid").exists()
+
+
+def test_an_interviews_ctm_is_in_time_order_and_pauses_only_where_nobody_speaks(make):
+    tiers = [("Ann - phones", [(0.5, 1, "a"), (2, 2.5, "e")]), ("Bob - phones", [(0.75, 1.5, "o")])]
+    folder = make({"a.wav": 3, "a.TextGrid": tiers})
+    lines = write_ctm(read_corpus(folder), folder / "out/phones.ctm").read_text().splitlines()
+    assert [line.removeprefix("a 1 ") for line in lines] == [
+        "0.000 0.500 sil",
+        "0.500 0.500 a",
+        "0.750 0.750 o",
+        "1.500 0.500 sil",
+        "2.000 0.500 e",
+        "2.500 0.500 sil",
+    ]

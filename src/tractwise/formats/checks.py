@@ -1,15 +1,19 @@
 """Holding annotations up against their audio, before any long work starts."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from tractwise.corpus.problems import Problem, as_problem
 from tractwise.corpus.records import Corpus, Interval, Recording, Utterance
 from tractwise.errors import TractwiseError, listing
+from tractwise.formats.audio import AUDIO_SUFFIXES, read_header
 from tractwise.formats.options import EVERYBODY, Options
 from tractwise.problem_kinds import ProblemKind
 
 OVERSHOOT_S = 0.1  # a boundary this far past the audio is rounding
 WIDEBAND_HZ = 16_000
+_MOST_WORDS_PER_S = 35  # nobody says even phones faster
+_MOST_UNHEARD_WORDS = 10_000  # a transcript may run on for an hour past its audio
 _MOST_MISSING = 0.2  # the share of an utterance that may lie past the audio, when nothing tells which words are there
 
 
@@ -22,6 +26,7 @@ def check_against_audio(corpus: Corpus, options: Options) -> Corpus:
         recording = corpus.recordings[utterance.recording]
         try:
             utterance = _with_channel(utterance, recording, options)
+            check_word_count(max(len(utterance.text), len(utterance.phone_text)), recording.path)
             problems += _check_length(utterance, recording)
             problems += _check_sound(utterance, recording)
             utterances.append(_clipped(utterance, recording))
@@ -43,8 +48,13 @@ def _check_channel_names(corpus: Corpus, options: Options) -> None:
 
 
 def _with_channel(utterance: Utterance, recording: Recording, options: Options) -> Utterance:
-    names = (utterance.speaker, recording.local_name(utterance.speaker), EVERYBODY)
-    channel = next((options.channels[name] for name in names if name in options.channels), utterance.channel)
+    def channel_of(speaker: str) -> int | None:
+        names = (speaker, recording.local_name(speaker), EVERYBODY)
+        return next((options.channels[name] for name in names if name in options.channels), utterance.channel)
+
+    # Turns without times cannot be given a channel each, so they are heard in the mix.
+    channels = {channel_of(speaker) for speaker in {utterance.speaker, *utterance.word_speakers}}
+    channel = channels.pop() if len(channels) == 1 else None
     if recording.channels == 1:
         channel = None
     if channel is not None and channel >= recording.channels:
@@ -52,6 +62,19 @@ def _with_channel(utterance: Utterance, recording: Recording, options: Options) 
             f"{recording.path} has no channel {channel + 1}. Check --channels.", ProblemKind.NO_SUCH_CHANNEL
         )
     return utterance if channel == utterance.channel else replace(utterance, channel=channel)
+
+
+def check_word_count(count: int, audio: Path) -> None:
+    """Refuse a transcript that cannot be of this audio, before time and memory are spent on it."""
+    if count <= _MOST_UNHEARD_WORDS or audio.suffix.lower() not in AUDIO_SUFFIXES:
+        return
+    duration = read_header(audio).duration
+    if count > _MOST_WORDS_PER_S * duration + _MOST_UNHEARD_WORDS:
+        raise TractwiseError(
+            f"{audio} lasts {duration:.1f} s, which is far too short for the {count:,} words of its transcript. "
+            "Check that the two belong together.",
+            ProblemKind.TOO_SHORT,
+        )
 
 
 def _check_length(utterance: Utterance, recording: Recording) -> list[Problem]:

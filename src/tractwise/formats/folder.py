@@ -12,13 +12,7 @@ from tractwise.errors import TractwiseError
 from tractwise.formats.annotations.choice import Annotated, read_annotations
 from tractwise.formats.annotations.timit import timit_sex
 from tractwise.formats.options import Options
-from tractwise.formats.pairing import (  # noqa: F401
-    ANNOTATION_SUFFIXES,
-    UNREAD_SUFFIXES,
-    RecordingFiles,
-    find_recordings,
-    has_audio_beside,
-)
+from tractwise.formats.pairing import RecordingFiles, find_recordings
 from tractwise.formats.recordings import read_recordings
 from tractwise.formats.speakers import corpus_speakers, default_speakers
 from tractwise.formats.text import listing_assumed_encodings
@@ -40,7 +34,7 @@ def read_folder(source: Path, options: Options, *, need_audio: bool = True) -> C
         corpus.problems += unreadable
         found = [files for files in found if files.id in corpus.recordings]
 
-    annotated = _read_all_annotations(found, options, corpus.problems)
+    annotated = _read_all_annotations(found, corpus, options)
     local_names = {id: Corpus(own.utterances).speaker_names() for id, own in annotated.items()}
     speakers = corpus_speakers(local_names, defaults, options)
     for id, own in annotated.items():
@@ -50,28 +44,29 @@ def read_folder(source: Path, options: Options, *, need_audio: bool = True) -> C
             corpus.recordings[id] = replace(corpus.recordings[id], tiers=own.tiers, local_names=names)
 
     for files in found:
-        sex = timit_sex(files.audio) if ".phn" in files.beside else None
+        is_timit = any(path.suffix.lower() == ".phn" for path in files.annotations)
+        sex = timit_sex(files.audio) if is_timit else None
         if sex:
             corpus.speaker_facts[defaults[files.id]] = {"sex": sex}
-    corpus.problems += _missing_transcripts(corpus, {files.id: files for files in found})
+    corpus.problems += _missing_transcripts(corpus)
     own_speakers = {u.speaker for u in corpus.utterances if u.speaker == nfc(u.recording)}
     if need_audio and options.speakers is None and len(own_speakers) > 1:
         log.warning("Each file outside a speaker's sub-folder is taken as its own speaker. --speakers changes that.")
     return corpus
 
 
-def _read_all_annotations(
-    found: list[RecordingFiles], options: Options, problems: list[Problem]
-) -> dict[str, Annotated]:
-    """By recording id, what the annotations say. A recording whose annotation is faulty goes to `problems`."""
+def _read_all_annotations(found: list[RecordingFiles], corpus: Corpus, options: Options) -> dict[str, Annotated]:
+    """By recording id, what the annotations say. What is amiss with them is added to the corpus's problems."""
     annotated = {}
     for files in found:
         whole = Utterance(id=files.id, recording=files.id, speaker="", path=files.audio)
+        duration = corpus.recordings[files.id].duration if files.id in corpus.recordings else None
         try:
-            with listing_assumed_encodings(files.id, problems):
-                annotated[files.id] = read_annotations(whole, files.beside, options)
+            with listing_assumed_encodings(files.id, corpus.problems):
+                annotated[files.id] = read_annotations(whole, files.annotations, duration, options)
+            corpus.problems += annotated[files.id].problems
         except (TractwiseError, OSError) as error:
-            problems.append(as_problem(files.id, error))
+            corpus.problems.append(as_problem(files.id, error))
     return annotated
 
 
@@ -88,16 +83,11 @@ def _named(utterances: list[Utterance], speakers: Mapping[str, str]) -> list[Utt
     ]
 
 
-def _missing_transcripts(corpus: Corpus, files: Mapping[str, RecordingFiles]) -> list[Problem]:
+def _missing_transcripts(corpus: Corpus) -> list[Problem]:
     """List the recordings without words, unless nothing in the corpus suggests that they should have any."""
     bare = [utterance for utterance in corpus.utterances if not (utterance.text or utterance.phone_text)]
     has_orphans = any(problem.problem == ProblemKind.NO_AUDIO for problem in corpus.problems)
-    expects_transcripts = has_orphans or len(bare) < len(corpus.utterances)
-    problems = []
-    for utterance in bare:
-        unread = [path for suffix, path in files[utterance.recording].beside.items() if suffix in UNREAD_SUFFIXES]
-        if expects_transcripts or unread:
-            detail = f"{utterance.path} has no words in a .txt, .lab or .TextGrid file of the same name beside it."
-            remedy = f" Export {unread[0].name} as one of those." if unread else ""
-            problems.append(Problem(utterance.recording, ProblemKind.NO_TRANSCRIPT, detail + remedy))
-    return problems
+    if len(bare) == len(corpus.utterances) and not has_orphans:
+        return []
+    reason = "has no words in a transcript or TextGrid of the same name beside it."
+    return [Problem(u.recording, ProblemKind.NO_TRANSCRIPT, f"{u.path} {reason}") for u in bare]

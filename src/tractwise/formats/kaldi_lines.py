@@ -11,11 +11,11 @@ from tractwise.errors import TractwiseError
 from tractwise.formats.options import Options
 from tractwise.formats.text import read_lines
 
-NUMBER = r"(?:\d+\.?\d*(?:e-?\d+)?|\.\d+)"
+NUMBER = r"(?:\d+\.?\d*(?:[eE][-+]?\d{1,2})?|\.\d+)"
 
 _CTM_LINE = re.compile(
     rf"(?P<id>.+?)\s+(?P<channel>\w+)\s+(?P<start>{NUMBER})\s+(?P<duration>{NUMBER})\s+(?P<label>\S+)"
-    rf"(?:\s+(?:{NUMBER}|NA))?"
+    r"(?:\s.*)?"  # a confidence, and in NIST's later form a type and a speaker
 )
 _WORD_POSITION = re.compile(r"(?<=.)_[BIES]$")  # as in `AE_B`: at the beginning of a word
 _QUOTED_ID = re.compile(r'"((?:[^"]|"")+)"(?!\S)')

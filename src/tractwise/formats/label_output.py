@@ -1,25 +1,20 @@
 """A corpus's labels to files: TextGrids, CTMs and transcripts."""
 
-import re
-from collections.abc import Iterator
+import math
+from bisect import bisect_left
+from itertools import accumulate
 from pathlib import Path
 
 from tractwise.corpus.records import SILENCE, Corpus, Interval, Recording, Tier, Utterance
-from tractwise.formats.files import is_result, write_result
+from tractwise.formats.files import write_result
+from tractwise.formats.flag_tier import is_flag_label
 from tractwise.formats.kaldi_lines import format_line
-from tractwise.formats.pairing import has_audio_beside
 from tractwise.formats.recordings import read_recording
-from tractwise.formats.textgrid import format_textgrid, without_gaps
+from tractwise.formats.textgrid import ROUNDING_S, format_textgrid, without_gaps
+from tractwise.formats.textgrid_folder import remove_stale_textgrids, textgrid_path
 from tractwise.formats.tier_names import Role, meaning_of
-from tractwise.problem_kinds import ProblemKind
 
 _TEXTGRID_SUFFIXES = (".TextGrid", ".textgrid", ".Textgrid", ".TEXTGRID")
-_UNSAFE_IN_PATH = re.compile(
-    r"^/|/$|(?<=/)/"  # an absolute path, or an empty part
-    r"|(?<![^/])\.(?=\.?(?:/|$))"  # `.` and `..`
-    r"|[\\\0]|(?<=^\w):"  # Windows' separator and drives
-    r"|%(?=2F|2E|5C|00|3A|25)"  # what would read as one of these escapes
-)
 
 
 def write_text(corpus: Corpus, path: str | Path, *, words: bool = False) -> Path:
@@ -35,43 +30,65 @@ def write_text(corpus: Corpus, path: str | Path, *, words: bool = False) -> Path
 
 
 def write_ctm(corpus: Corpus, path: str | Path) -> Path:
-    """Write a line per phone and pause: recording, channel, start in the recording, duration and label."""
-    lines = (line for utterance in corpus.utterances if utterance.phones for line in _ctm_lines(corpus, utterance))
+    """Write a line per phone and pause: recording, channel, start in the recording, duration and label.
+
+    The lines are sorted by the first three, as sclite requires.
+    """
+    channels: dict[tuple[str, int], list[Interval]] = {}
+    for utterance in (utterance for utterance in corpus.utterances if utterance.phones):
+        stop = utterance.end or _recording_of(corpus, utterance).duration
+        row = channels.setdefault((utterance.recording, (utterance.channel or 0) + 1), [])
+        row += without_gaps(utterance.phones, utterance.start, stop)
+    lines = []
+    for (recording, channel), row in sorted(channels.items()):
+        for interval in _in_time_order(row):
+            start = round(interval.start, 3)
+            duration = round(interval.end, 3) - start
+            if interval.label or duration > 0:
+                label = "_".join(interval.label.split()) or SILENCE
+                lines.append(format_line(recording, [str(channel), f"{start:.3f}", f"{duration:.3f}", label]))
     return write_result("".join(lines), path)
 
 
-def _ctm_lines(corpus: Corpus, utterance: Utterance) -> Iterator[str]:
-    channel = (utterance.channel or 0) + 1
-    stop = utterance.end or _recording_of(corpus, utterance).duration
-    for interval in without_gaps(utterance.phones, utterance.start, stop):
-        start = round(interval.start, 3)
-        duration = round(interval.end, 3) - start
-        if interval.label or duration > 0:
-            label = "_".join(interval.label.split()) or SILENCE
-            yield format_line(utterance.recording, [str(channel), f"{start:.3f}", f"{duration:.3f}", label])
+def _in_time_order(row: list[Interval]) -> list[Interval]:
+    """Sort the phones and pauses of one channel. One speaker's pause is none while another speaks."""
+    phones = sorted((item for item in row if item.label), key=lambda item: item.start)
+    starts = [phone.start for phone in phones] + [math.inf]
+    ends_so_far = [0.0, *accumulate((phone.end for phone in phones), max)]
+    pauses = []
+    reached = 0.0
+    for pause in sorted((item for item in row if not item.label), key=lambda item: item.start):
+        start = max(pause.start, reached)
+        index = bisect_left(starts, start)
+        while start < pause.end:
+            start = max(start, ends_so_far[index])
+            end = min(pause.end, starts[index])
+            if end - start > ROUNDING_S:
+                pauses.append(Interval(start, end, ""))
+            start = max(start, end)
+            index += 1
+        reached = max(reached, pause.end)
+    return sorted(phones + pauses, key=lambda item: item.start)
 
 
 def write_textgrids(corpus: Corpus, folder: str | Path) -> None:
-    """Write `RECORDING.TextGrid` for each recording with boundaries, after any tiers that it came with."""
+    """Write `RECORDING.TextGrid` for each recording with boundaries, after any tiers that it came with.
+
+    The unedited TextGrids of an earlier run are removed if the corpus no longer bears them out.
+    """
     by_recording: dict[str, list[Utterance]] = {}
     for utterance in corpus.utterances:
         by_recording.setdefault(utterance.recording, []).append(utterance)
     written = set()
+    is_rerun = False
     for id, utterances in by_recording.items():
         if any(utterance.phones or utterance.words for utterance in utterances):
             recording = _recording_of(corpus, utterances[0])
-            path = _textgrid_path(folder, id)
+            path = textgrid_path(Path(folder), id, recording.path)
+            is_rerun = is_rerun or path.exists()
             text = format_textgrid(_tiers(recording, utterances), recording.duration)
-            write_result(text, path, is_input=_is_annotation_of(path, recording))
-            written.add(id)
-
-    # An earlier run's result goes if its recording now fails, but not if the audio is only missing.
-    failed = {*by_recording, *(problem.recording for problem in corpus.problems)} - written
-    failed -= {problem.recording for problem in corpus.problems if problem.problem == ProblemKind.NO_AUDIO}
-    for id in failed:
-        path = _textgrid_path(folder, id)
-        if is_result(path) and not has_audio_beside(path):
-            path.unlink()
+            written.add(write_result(text, path, is_input=_is_annotation_of(path, recording)))
+    remove_stale_textgrids(corpus, Path(folder), written, is_rerun)
 
 
 def _recording_of(corpus: Corpus, utterance: Utterance) -> Recording:
@@ -85,8 +102,11 @@ def _is_annotation_of(path: Path, recording: Recording) -> bool:
 
 
 def _tiers(recording: Recording, utterances: list[Utterance]) -> list[Tier]:
-    """The given tiers, then each speaker's words and phones unless one of the given tiers holds them already."""
-    given = list(recording.tiers)
+    """The given tiers, then each speaker's words and phones unless one of the given tiers holds them already.
+
+    A speaker with flagged phones also gets a tier of flags, which replaces any that came with the recording.
+    """
+    given = [tier for tier in recording.tiers if not _is_flag_tier(tier)]
     added = []
     speakers = Corpus(utterances).by_speaker()
     for speaker, own in speakers.items():
@@ -99,6 +119,10 @@ def _tiers(recording: Recording, utterances: list[Utterance]) -> list[Tier]:
                 given = [_as_original(tier) if _is_replaced(tier, prefix, role) else tier for tier in given]
                 added.append(Tier(prefix + role, intervals))
     return given + added
+
+
+def _is_flag_tier(tier: Tier) -> bool:
+    return meaning_of(tier.name).role is Role.FLAGS and any(is_flag_label(item.label) for item in tier.intervals)
 
 
 def _is_one_of_several(name: str, tiers: tuple[Tier, ...]) -> bool:
@@ -123,9 +147,3 @@ def _is_replaced(tier: Tier, prefix: str, role: Role) -> bool:
 
 def _as_original(tier: Tier) -> Tier:
     return tier._replace(name=f"{tier.name} (original)")
-
-
-def _textgrid_path(folder: str | Path, recording: str) -> Path:
-    """A path that stays inside the output folder. Two ids never give one path."""
-    name = _UNSAFE_IN_PATH.sub(lambda match: f"%{ord(match[0]):02X}", recording)
-    return Path(folder, f"{name}.TextGrid")

@@ -1,5 +1,6 @@
 """Labels without their audio: what `score` compares."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from tractwise.corpus.cutting import with_boundaries
@@ -13,6 +14,7 @@ from tractwise.formats.kaldi import is_kaldi_directory, read_kaldi
 from tractwise.formats.kaldi_lines import read_ctm, read_keyed
 from tractwise.formats.options import Options, OptionsWithPauses
 from tractwise.formats.pairing import has_audio_beside
+from tractwise.formats.textgrid_folder import id_of_textgrid
 from tractwise.problem_kinds import ProblemKind
 
 # Leaving a file out for one of these would change the score unseen, so they stop the run.
@@ -59,7 +61,9 @@ def _read(path: Path, options: Options) -> Corpus:
     if is_kaldi_directory(path):
         return read_kaldi(path, options, need_audio=False)
     if path.is_dir() or _is_one_recording(path):
-        return read_folder(path, options, need_audio=False)
+        corpus = read_folder(path, options, need_audio=False)
+        corpus.utterances = [_with_unescaped_id(utterance) for utterance in corpus.utterances]
+        return corpus
     utterances = []
     if path.suffix.lower() == ".ctm":
         for id, entries in read_ctm(path, options).items():
@@ -72,10 +76,18 @@ def _read(path: Path, options: Options) -> Corpus:
     return Corpus(utterances)
 
 
+def _with_unescaped_id(utterance: Utterance) -> Utterance:
+    """The name of a TextGrid without audio may be one that we made from an id such as `a:b`."""
+    if "%" not in utterance.recording or utterance.path.suffix != ".TextGrid":
+        return utterance
+    recording = id_of_textgrid(utterance.recording)
+    return replace(utterance, id=utterance.id.replace(utterance.recording, recording, 1), recording=recording)
+
+
 def _is_one_recording(path: Path) -> bool:
-    """Whether a file is audio or its annotation. A `.txt` or `.lab` file without audio holds lines of ids."""
+    """Whether a file is audio or its annotation. A text or table without audio holds lines of ids."""
     suffix = path.suffix.lower()
-    if suffix in (".txt", ".lab", ".phn"):
+    if suffix in (".txt", ".lab", ".phn", ".tsv", ".csv"):
         return has_audio_beside(path)
     return suffix in AUDIO_SUFFIXES or suffix in FORMATS
 

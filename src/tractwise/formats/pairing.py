@@ -14,8 +14,14 @@ from tractwise.formats.audio import AUDIO_SUFFIXES
 from tractwise.formats.files import is_result
 from tractwise.problem_kinds import ProblemKind
 
-ANNOTATION_SUFFIXES = {*FORMATS, ".wrd"}
-UNREAD_SUFFIXES = {".eaf", ".cha", ".trs", ".exb", ".srt", ".vtt", ".doc", ".docx", ".odt", ".rtf"}
+ANNOTATION_SUFFIXES = {suffix for suffix, kind in FORMATS.items() if not kind.may_be_data} | {".wrd"}
+# Recordings and transcripts that we cannot read. These are listed even if nothing else has their name.
+_OTHER_AUDIO = {".ape", ".wv", ".tta", ".shn", ".wv2", ".raw", ".pcm", ".snd", ".sd2", ".nsp", ".voc", ".wave"}
+_OTHER_AUDIO |= {".ac3", ".dts", ".mp2", ".m4b", ".mka", ".spx", ".gsm", ".vox", ".ra", ".rm", ".aup", ".aup3"}
+_OTHER_AUDIO |= {".dss", ".ds2", ".msv", ".dvf", ".dct", ".aa3"}  # dictation machines
+_OTHER_AUDIO |= {".avi", ".wmv", ".asf", ".flv", ".mpg", ".mpeg", ".m4v", ".mts", ".m2ts", ".mxf", ".ogv"}  # video
+_OTHER_TRANSCRIPTS = {".trs", ".exb", ".flk", ".ass", ".sbv", ".doc", ".docx", ".odt", ".rtf"}
+_SETTINGS = {".pfsx", ".pk", ".pkf"}  # what ELAN and sound editors leave beside a file
 _PREFERRED_AUDIO = (".wav", ".flac")  # lossless, so a copy under another suffix is no better
 _NOT_TRANSCRIPTS = re.compile(
     r"readme.*|licen[cs]e.*|copying|notes|(.*[\W_])?(lexicon|dict(ionary)?)|prompts|spkrinfo|spkrsent|timitdic", re.I
@@ -29,7 +35,7 @@ class RecordingFiles:
     id: str
     folders: tuple[str, ...]  # from the corpus down to the file
     audio: Path  # when labels are read without audio, this may be the annotation itself
-    beside: dict[str, Path]  # by suffix, in lower case
+    annotations: list[Path]  # those in a format that we read
 
 
 def find_recordings(source: Path, *, need_audio: bool) -> tuple[list[RecordingFiles], list[Problem]]:
@@ -43,7 +49,7 @@ def find_recordings(source: Path, *, need_audio: bool) -> tuple[list[RecordingFi
         groups = [group for folder, names in _walk(root, problems) for group in _by_name(folder, names).values()]
     else:
         root = source.parent
-        groups = [_by_name(root, os.listdir(root))[nfc(_name_of(source))]]
+        groups = [group for group in _by_name(root, os.listdir(root)).values() if source in group] or [[source]]
     corpus_has_audio = any(_sounds(group) for group in groups)
 
     recordings = []
@@ -54,12 +60,15 @@ def find_recordings(source: Path, *, need_audio: bool) -> tuple[list[RecordingFi
         first = sounds[0] if sounds else group[0]
         folders = first.parent.relative_to(root).parts
         id = "/".join([*folders, _name_of(first)])
-        if sounds:
-            beside = {path.suffix.lower(): path for path in reversed(group)}
-            recordings.append(RecordingFiles(id, folders, first, beside))
-            problems += _duplicates(id, sounds)
-        else:
+        if not sounds:
             problems += _orphans(id, group)
+            continue
+        annotations = [path for path in group if path.suffix.lower() in FORMATS and not _is_our_table(path)]
+        if source in annotations:  # the user has chosen among them
+            annotations = [source]
+            first = next(iter(_sounds(group)), source)
+        recordings.append(RecordingFiles(id, folders, first, annotations))
+        problems += _duplicates(id, sounds) + _unread(id, group)
     return recordings, problems
 
 
@@ -90,13 +99,22 @@ def _walk(root: Path, problems: list[Problem]) -> Iterator[tuple[Path, list[str]
 
 
 def _by_name(folder: Path, file_names: list[str]) -> dict[str, list[Path]]:
-    """A folder's audio files and annotations, grouped by their names without the suffix."""
-    known = AUDIO_SUFFIXES | ANNOTATION_SUFFIXES | UNREAD_SUFFIXES
-    groups = defaultdict(list)
+    """A folder's files, grouped by their names without the suffix.
+
+    Some programs add to the whole name of the audio, or put a language before the suffix. So `take.wav.json` and
+    `take.en.srt` belong to `take.wav`.
+    """
+    groups: dict[str, list[Path]] = defaultdict(list)
     for file_name in sorted(file_names):
         path = folder / file_name
-        if not file_name.startswith(".") and path.suffix.lower() in known:
+        if not file_name.startswith((".", "~$")) and path.suffix.lower() not in _SETTINGS:
             groups[nfc(_name_of(path))].append(path)
+    for name in [name for name in groups if "." in name]:
+        shorter, _, ending = name.rpartition(".")
+        is_language = re.fullmatch(r"[a-z]{2}(-\w+)?", ending) and groups[name][0].suffix in (".srt", ".vtt")
+        is_audio_suffix = f".{ending.lower()}" in AUDIO_SUFFIXES
+        if (is_language or is_audio_suffix) and not _sounds(groups[name]) and _sounds(groups.get(shorter, [])):
+            groups[shorter] += groups.pop(name)
     return groups
 
 
@@ -116,24 +134,46 @@ def _lone_annotations(group: list[Path], corpus_has_audio: bool) -> list[Path]:
     return [
         path
         for path in group
-        if path.suffix.lower() in FORMATS.keys() - {".phn"}  # which needs the audio's sample rate
+        if path.suffix.lower() in ANNOTATION_SUFFIXES - {".phn", ".wrd"}  # which need the audio's sample rate
         and not _NOT_TRANSCRIPTS.fullmatch(path.stem)
         and not (corpus_has_audio and is_result(path))
     ]
 
 
+def _is_our_table(path: Path) -> bool:
+    return FORMATS[path.suffix.lower()].may_be_data and is_result(path)
+
+
 def _duplicates(id: str, sounds: list[Path]) -> list[Problem]:
-    used, *copies = sounds
+    used, *others = sounds
+    copies = [path for path in others if _name_of(path) == path.stem]
     reason = f"was left out, as {used.name} has the same name. Rename it if it differs."
-    return [
-        Problem(id, ProblemKind.DUPLICATE_AUDIO, f"{copy} {reason}") for copy in copies if _name_of(copy) == copy.stem
-    ]
+    return [Problem(id, ProblemKind.DUPLICATE_AUDIO, f"{copy} {reason}") for copy in copies]
+
+
+def _unread(id: str, group: list[Path]) -> list[Problem]:
+    """List the files of a recording that are of no kind that we read."""
+    has_phones = any(path.suffix.lower() == ".phn" for path in group)
+    known = AUDIO_SUFFIXES | FORMATS.keys() | ({".wrd"} if has_phones else set())
+    return [_unread_file(id, path) for path in group if path.suffix.lower() not in known and not is_result(path)]
+
+
+def _unread_file(id: str, path: Path) -> Problem:
+    if path.suffix.lower() in _OTHER_AUDIO:
+        remedy = "Convert it to WAV or FLAC."
+    else:
+        remedy = "If it is a transcript, export it as plain text, a TextGrid or subtitles."
+    return Problem(id, ProblemKind.UNREAD_FILE, f"{path} is of a kind that is not read. {remedy}")
 
 
 def _orphans(id: str, group: list[Path]) -> list[Problem]:
-    """The problem, if any, of a group without audio."""
-    annotations = [path for path in group if path.suffix.lower() in ANNOTATION_SUFFIXES]
-    if not annotations or _NOT_TRANSCRIPTS.fullmatch(group[0].stem) or is_result(group[0]):
+    """The problems of a group without audio. Files that are neither sound nor transcript are no concern of ours."""
+    if _NOT_TRANSCRIPTS.fullmatch(group[0].stem):
         return []
-    detail = f"{annotations[0]} has no audio file of the same name beside it. Rename or move one of the two."
-    return [Problem(id, ProblemKind.NO_AUDIO, detail)]
+    unread = [path for path in group if path.suffix.lower() in _OTHER_AUDIO | _OTHER_TRANSCRIPTS]
+    problems = [_unread_file(id, path) for path in unread]
+    annotations = [path for path in group if path.suffix.lower() in ANNOTATION_SUFFIXES and not is_result(path)]
+    if annotations:
+        detail = f"{annotations[0]} has no audio file of the same name beside it. Rename or move one of the two."
+        problems.append(Problem(id, ProblemKind.NO_AUDIO, detail))
+    return problems

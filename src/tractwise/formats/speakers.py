@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from tractwise.corpus.text import nfc
+from tractwise.formats.annotations.speaker_labels import NUMBERED_SPEAKER
 from tractwise.formats.options import Options
 from tractwise.formats.pairing import RecordingFiles
 
@@ -34,17 +35,22 @@ def corpus_speakers(
 
     The name "" stands for the recording's default speaker. A name that comes under several default speakers, as `INT`
     does in two interviews, may be two people, so it gets the default speaker in front: `a/INT` and `b/INT`.
+    Programs number the speakers of each recording anew, so a name such as `SPEAKER_00` gets the recording's instead.
     """
+
+    def place(id: str, name: str) -> str:
+        return id if NUMBERED_SPEAKER.fullmatch(name) else defaults[id]
+
     places = defaultdict(set)
     for id, names in local_names.items():
         for name in names:
-            places[name].add(defaults[id])
+            places[name].add(place(id, name))
 
     def speaker(id: str, name: str) -> str:
         if not name:
             return defaults[id]
         is_one_person = len(places[name]) == 1 or options.speakers == "tier"
-        return name if is_one_person else f"{defaults[id]}/{name}"
+        return name if is_one_person else f"{place(id, name)}/{name}"
 
     return {id: {name: speaker(id, name) for name in names} for id, names in local_names.items()}
 

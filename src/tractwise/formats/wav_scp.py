@@ -14,7 +14,10 @@ from tractwise.problem_kinds import ProblemKind
 _CONVERTERS = [
     re.compile(r"sph2pipe( -f (wav|rif)| -p| -c (?P<channel>[12]))* FILE( -)?"),
     re.compile(r"flac( -[cds]+| --(decode|stdout|silent))+ FILE"),
-    re.compile(r"sox( -t \w+)? FILE( -t wav| -[rb] \d+k?| -e signed(-integer)?| -c 1)* -"),
+    re.compile(
+        r"sox( -[RDG]| -V\d)*( -t \w+)? FILE( -t \.?wav| -[rb] ?\d+k?| -e signed(-integer)?| -c ?1)* -"
+        r"( remix (?P<channel>[1-9])| remix -| channels 1| rate( -[hv])? \d+k?)*"
+    ),
     re.compile(
         r"ffmpeg( -(v|loglevel) \w+| -nostdin)* -i FILE( -f wav| -ar \d+| -ac 1| -acodec pcm_s16le)* (-|pipe:1?)"
     ),
