@@ -10,37 +10,55 @@ import argparse
 from copy import deepcopy
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 from unittest.mock import patch
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 import tractwise
+from tractwise.acoustics.spectra import RATE
 from tractwise.anatomy import two_vowels
 from tractwise.formats.audio import read_audio
-from tractwise.scorers import decoding
-from tractwise.scorers.warps import warped
+from tractwise.scorers.gaussian import GaussianEvidence, GaussianScorer
+from tractwise.scorers.sound import cepstral_front_end
+from tractwise.scorers.vtln import warped_cepstra
 
 HEARD = (0, 1, 2, 4, 8, 14)  # earlier utterances; the rest of a speaker's are tested
 SPLITS = np.linspace(-0.12, 0.12, 7)  # how much more the oral part is stretched, and the pharyngeal less
+one_factor_cepstra = GaussianScorer.normalised_cepstra
+
+
+def speakers_after(model, clips):
+    """What the model knows of a speaker after each number of their first clips in HEARD, with no transcript."""
+    speaker = tractwise.Speaker()
+    stages = [deepcopy(speaker)]
+    for first, stop in pairwise(HEARD):
+        sounds = [model.sound(samples) for samples in clips[first:stop]]
+        model.scorer.adapt(speaker, sounds, [model.phone_search] * len(sounds))
+        stages.append(deepcopy(speaker))
+    return stages
 
 
 def errors_by_speech_heard(model, corpus):
     """Seconds heard and phone error: with no adaptation, then with HEARD earlier utterances and the tested one."""
-    seconds, errors, length, tests = np.zeros(len(HEARD) + 1), np.zeros(len(HEARD) + 1), 0, 0
+    seconds, errors = [], []  # a row for each tested utterance
+    phones = 0
     for utterances in corpus.by_speaker().values():
-        sounds, speaker = [model.sound(read_audio(u, 16000)[0]) for u in utterances], tractwise.Speaker()
-        durations, states = [len(sound.samples) / 16000 for sound in sounds], [None, deepcopy(speaker)]
-        for first, last in zip(HEARD, HEARD[1:], strict=False):
-            list(model.label(sounds[first:last], [None] * (last - first), [model.phone_task] * (last - first), speaker))
-            states.append(deepcopy(speaker))
-        for u, sound, own in list(zip(utterances, sounds, durations, strict=True))[HEARD[-1] :]:
-            for i, state in enumerate(states):
-                found = next(model.label([sound], [None], [model.phone_task], deepcopy(state)))
-                errors[i] += Levenshtein.distance([phone.label for phone in found.phones], u.phone_text)
-            seconds[1:] += [sum(durations[:count]) + own for count in HEARD]
-            length, tests = length + len(u.phone_text), tests + 1
-    return seconds / tests, 100 * errors / length
+        tested = utterances[HEARD[-1] :]
+        if not tested:
+            continue
+        clips = [read_audio(utterance, RATE)[0] for utterance in utterances]
+        speakers = speakers_after(model, clips)
+        earlier_seconds = np.array([sum(map(len, clips[:count])) for count in HEARD]) / RATE
+        unadapted = tractwise.recognize(tractwise.Corpus(tested), model=model, adapt="none").utterances
+        for utterance, samples, first in zip(tested, clips[HEARD[-1] :], unadapted, strict=True):
+            results = [first, *(model.recognize(samples, RATE, speaker=deepcopy(speaker)) for speaker in speakers)]
+            heard = [[phone.label for phone in result.phones] for result in results]
+            errors.append([Levenshtein.distance(labels, utterance.phone_text) for labels in heard])
+            seconds.append([0, *(earlier_seconds + len(samples) / RATE)])
+            phones += len(utterance.phone_text)
+    return np.mean(seconds, 0), 100 * np.sum(errors, 0) / phones
 
 
 def curve(args):
@@ -51,7 +69,7 @@ def curve(args):
     figure, axes = pyplot.subplots(figsize=(6, 3.6), layout="constrained")
     for name, model in (
         ("clusters (naito1998)", naito),
-        ("warp alone", replace(full, space=None)),
+        ("warp alone", replace(full, scorer=replace(full.scorer, adaptive=None))),
         ("full speaker", full),
     ):
         seconds, errors = errors_by_speech_heard(model, tractwise.read_corpus(args.test))
@@ -70,15 +88,18 @@ def split_knots():
     return np.sort(plain), (two_vowels.forward(factors) / plain)[:, plain.argsort()]
 
 
-def hear_two_lengths(model, sounds, speaker, hear=decoding.hear):
+def two_length_cepstra(scorer, speaker, sounds):
     """After the usual factor, choose the split of it between the oral and pharyngeal lengths by the same likelihood."""
-    hear(model, sounds, speaker)
+    one_factor_cepstra(scorer, speaker, sounds)
+    warp, mean = scorer.reference.estimate(speaker.evidence_as(GaussianEvidence).vtln)
     hz, moves = split_knots()
-    knots = [tuple(zip(hz.tolist(), (speaker.warp * move).tolist(), strict=True)) for move in moves]
-    frames = warped(sounds, "mel", knots)
-    centred = (frames - frames.mean(1, keepdims=True))[..., : model.warps.voice.gaussians.mean.shape[1]]
-    best = np.argmax([model.warps.voice.scores(own).sum() for own in centred])
-    speaker.warp, speaker.mean = knots[best], speaker.mean + (frames[best] - frames[len(SPLITS) // 2]).mean(0)
+    candidates = [tuple(zip(hz.tolist(), (warp * move).tolist(), strict=True)) for move in moves]
+    cepstra = warped_cepstra(sounds, "mel", candidates)
+    mixture = scorer.reference.mixture
+    centred = (cepstra - cepstra.mean(1, keepdims=True))[..., : mixture.gaussians.mean.shape[1]]
+    best = np.argmax([mixture.scores(own).sum() for own in centred])
+    mean = mean + (cepstra[best] - cepstra[len(SPLITS) // 2]).mean(0)
+    return [cepstral_front_end("mel").finish(sound.analysis, candidates[best]) - mean for sound in sounds]
 
 
 def warps(args):
@@ -86,7 +107,7 @@ def warps(args):
         return tractwise.score(args.test, tractwise.recognize(args.test, model=model)).error_rate
 
     print(f"one factor: {error_rate(args.default or tractwise.train(args.train)):.2%}", flush=True)
-    with patch.object(decoding, "hear", hear_two_lengths):
+    with patch.object(GaussianScorer, "normalised_cepstra", two_length_cepstra):
         print(f"oral and pharyngeal: {error_rate(tractwise.train(args.train)):.2%}")
 
 

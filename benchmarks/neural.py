@@ -22,9 +22,10 @@ import tractwise
 from tractwise.acoustics.spectra import RATE
 from tractwise.corpus.records import UNKNOWN, Corpus
 from tractwise.formats.audio import read_audio
-from tractwise.language.phones import strip_stress
+from tractwise.language.phones import PhoneSet
 from tractwise.metrics.edits import count_edits
 from tractwise.metrics.significance import bootstrap
+from tractwise.scorers.neural import NetworkScorer
 
 UNSEEN = ("19", "332", "3947")  # the LibriSpeech speakers that scripts/train_english.py leaves out
 
@@ -32,10 +33,12 @@ UNSEEN = ("19", "332", "3947")  # the LibriSpeech speakers that scripts/train_en
 def errors(corpus, model, adapt="speaker"):
     """A row per utterance: its speaker, its number of phones, and the errors made on them."""
     heard = {u.id: u.phones for u in tractwise.recognize(corpus, model=model, adapt=adapt).utterances}
+    labels = PhoneSet(label for u in corpus.utterances for label in u.phone_text)
     rows = []
     for u in corpus.utterances:
-        said, found = u.phone_text, [phone.label for phone in heard.get(u.id, ())]
-        rows.append((u.speaker, len(said), count_edits(list(map(strip_stress, said)), found).errors))
+        said = [labels[label].base for label in u.phone_text]
+        found = [phone.label for phone in heard.get(u.id, ())]
+        rows.append((u.speaker, len(said), count_edits(said, found).errors))
     return pd.DataFrame(rows, columns=["speaker", "phones", "errors"])
 
 
@@ -46,6 +49,11 @@ def show(name, table, other=None):
     print(f"{name:52} {rate.value:6.1%}  ({rate.low:.1%} to {rate.high:.1%}; {table.phones.sum()} phones)", flush=True)
 
 
+def has_encoder(model):
+    """Such a model is some forty times slower, so it is given fewer tests."""
+    return isinstance(model.scorer, NetworkScorer) and model.scorer.encoder is not None
+
+
 def dev(data, model):
     corpus = tractwise.read_corpus(data / "speechocean762/dev")
     adapted = errors(corpus, model)
@@ -53,10 +61,11 @@ def dev(data, model):
     show("speechocean762/dev", adapted)
     show("  children", adapted[child])
     show("  adults", adapted[~child])
-    if not model.network or not model.network.encoder:
+    if not has_encoder(model):
         show("  --adapt utterance", errors(corpus, model, "utterance"))
-        show("  --adapt none", none := errors(corpus, model, "none"))
-        show("  saved by --adapt speaker", adapted, none)
+        unadapted = errors(corpus, model, "none")
+        show("  --adapt none", unadapted)
+        show("  saved by --adapt speaker", adapted, unadapted)
 
 
 def unseen(data):
@@ -129,7 +138,7 @@ def conditions(data, model):
 
 def speed(data, model):
     """CPU time from samples to labels, on one core, adapting to each utterance."""
-    utterances = tractwise.read_corpus(data / "speechocean762/dev").utterances[:: 60 if model.network.encoder else 6]
+    utterances = tractwise.read_corpus(data / "speechocean762/dev").utterances[:: 60 if has_encoder(model) else 6]
     sounds = [(read_audio(u, RATE)[0], " ".join(u.phone_text)) for u in utterances]
     seconds = sum(len(samples) for samples, _ in sounds) / RATE
     for name, job in {

@@ -14,12 +14,15 @@ import pandas as pd
 from scipy import stats
 
 import tractwise as tw
+from tractwise.extras import require_extra
 
 try:
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import MaxNLocator
-except ImportError:
-    sys.exit("Error: the figures need matplotlib. Install it with: pip install 'tractwise[papers]'")
+    require_extra("papers", "Drawing the figures")
+except tw.TractwiseError as error:
+    sys.exit(f"Error: {error}")
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 ADULT_AGE = 16
 

@@ -6,7 +6,6 @@ python scripts/train_english.py DATA src/tractwise/models/english.model
 import sys
 import tempfile
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,43 +13,53 @@ import numpy as np
 import tractwise
 from tractwise.corpus.records import Corpus
 from tractwise.jobs.labelling import script_of
-from tractwise.jobs.train import _batches, _transcribed
-from tractwise.training.network_training import learn, start
+from tractwise.training.batches import make_batches
+from tractwise.training.corpus import training_corpus
+from tractwise.training.network_training import start_network, train_network
 
 UNSEEN = ("19", "332", "3947")  # LibriSpeech speakers kept for testing
+FIRST_ROUNDS = range(0, 1500, 500)  # the start of the neural recipe on speechocean762/train
+FIRST_SCHEDULE = 2513  # the updates that the recipe would make there in all
+SECOND_ROUNDS = range(0, 1800, 300)
 
 
-def started(sources, folder):
+def with_untrained_network(corpora, folder):
     """The default recipe's model of the corpora with an untrained network, and their aligned batches."""
-    model = tractwise.train(sources)
-    script = partial(script_of, phones=model.net.phones, lexicon=model.lexicon, by_words=False)
-    batches = _batches(_transcribed(sources), script, folder, "mel")
-    return start(model, batches, None), batches
+    model = tractwise.train(corpora)
+    utterances = training_corpus(corpora).utterances
+    scripts = [script_of(u, model.net.phones, model.lexicon, False) for u in utterances]
+    batches, _ = make_batches(utterances, scripts, "mel", folder)
+    return start_network(model, batches, None), batches
 
 
-def carried(first, net):
-    """The first model's network for another HMnet. A state starts as the mean of the old ones in its place."""
-    old, new = (np.char.add(np.array(n.phones)[n.centre], (n.begin // 2).astype(str)) for n in (first.net, net))
-    alike = (old[:, None] == new).astype(np.float32)
-    weights = dict(first.network.weights)
+def trained(model, batches, rounds, total):
+    """Make the updates that begin at each of `rounds`, on a schedule of `total` updates."""
+    for first in rounds:
+        model = train_network(model, batches, range(first, first + rounds.step), total)
+    return model
+
+
+def with_weights_of(model, donor):
+    """Give a model the network of another HMnet. A state starts as the mean of the donor's states in its place."""
+    assert model.net.phones == donor.net.phones
+    alike = (donor.net.monophone_state[:, None] == model.net.monophone_state).astype(np.float32)
+    weights = dict(donor.scorer.weights)
     for name in ("states", "states_bias"):
         weights[name] = weights[name] @ (alike / alike.sum(0))
-    return replace(first.network, weights=weights)
+    return replace(model, scorer=replace(model.scorer, weights=weights))
 
 
 def main(data, output):
-    learners, census = data / "speechocean762/train", data / "an4/train"
+    learners = tractwise.read_corpus(data / "speechocean762/train")
+    census = tractwise.read_corpus(data / "an4/train")
     books = Corpus([u for u in tractwise.read_corpus(data / "librispeech/read").utterances if u.speaker not in UNSEEN])
     with tempfile.TemporaryDirectory() as folder:
-        first, batches = started([learners], Path(folder, "first"))
-        for update in range(0, 1500, 500):  # the first three rounds of the neural recipe
-            first = learn(first, batches, range(update, update + 500), 2513)
-        model, batches = started([learners, census, books], Path(folder, "second"))
-        model = replace(model, network=carried(first, model.net))
-        # The books are the nearest to what users bring, and count twice.
+        first, batches = with_untrained_network([learners], Path(folder, "first"))
+        first = trained(first, batches, FIRST_ROUNDS, FIRST_SCHEDULE)
+        model, batches = with_untrained_network([learners, census, books], Path(folder, "second"))
+        # The books, which are corpus 2, are the nearest to what users bring, and count twice.
         batches += [batch for batch in batches if batch.utterances[-1].speaker.startswith("2/")]
-        for update in range(0, 1800, 300):
-            model = learn(model, batches, range(update, update + 300), 1800)
+        model = trained(with_weights_of(model, first), batches, SECOND_ROUNDS, SECOND_ROUNDS.stop)
     model.save(output)
 
 

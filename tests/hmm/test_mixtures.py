@@ -6,9 +6,9 @@ from scipy.special import logsumexp
 from scipy.stats import norm
 
 from tractwise.hmm.mixtures import Mixtures
-from tractwise.training.transforms import semi_tied
 from tractwise.speakers.gaussians import Gaussians
 from tractwise.speakers.statistics import Statistics
+from tractwise.training.transforms import semi_tied
 
 
 @given(st.integers(0, 10**6))
@@ -21,7 +21,7 @@ def test_scores_and_shares_agree_with_scipy(seed):
     expected = np.transpose([logsumexp(densities[:, state == s], 1) for s in range(3)])
     assert mixtures.scores(x) == pytest.approx(expected, abs=2e-3)
     assert mixtures.scores(x, np.array([0, 2])) == pytest.approx(expected[:, [0, 2]], abs=2e-3)
-    frame, gaussian, share = mixtures.share(x, np.arange(300), np.zeros(300, int), np.ones(300))
+    frame, gaussian, share = mixtures.posteriors(x, np.arange(300), np.zeros(300, int), np.ones(300))
     assert share == pytest.approx(np.exp(densities - expected[:, :1])[frame, gaussian], abs=0.015)
 
 

@@ -88,7 +88,7 @@ def test_an_interrupted_run_resumes_on_other_workers_to_the_same_model(home, tmp
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt), tractwise.workers(1):
-        patch.setattr(adaptive_training, "fit_mixtures", interrupt)
+        patch.setattr(adaptive_training, "train_adaptively", interrupt)
         tractwise.train(home / "train", tmp_path / "model", lexicon=home / "lexicon")
     assert not (tmp_path / "model").exists()
     monkeypatch.setattr(flat_start, "flat_start", interrupt)
@@ -134,7 +134,9 @@ def test_an4_words_on_unseen_speakers(data):
     assert tractwise.score(data / "an4/test", heard, words=True).error_rate < 0.08
 
 
-@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("released/format?-[dn]*.model")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("released/format?-[dn]*.model")), ids=lambda path: path.stem
+)
 def test_a_model_saved_by_an_earlier_release_recognises_its_language(home, truth, path):
     """These files were trained on the invented language. Never retrain them; add one for each new format."""
     heard = tractwise.recognize(home / "test", model=path, words=True)

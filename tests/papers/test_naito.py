@@ -95,5 +95,6 @@ def test_cluster_options_are_checked_before_training(corpora):
 def test_the_scripts_use_only_the_public_names(name):
     text = (Path(__file__).parents[2] / "papers" / f"{name}.py").read_text(encoding="utf-8")
     imports = [ast.unparse(node) for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Import | ast.ImportFrom)]
-    assert [line for line in imports if "tractwise" in line] == ["import tractwise as tw"]
+    ours = {line for line in imports if "tractwise" in line}
+    assert ours - {"from tractwise.extras import require_extra"} == {"import tractwise as tw"}
     assert set(re.findall(r"\btw\.(\w+)", text)) <= set(tractwise.__all__)

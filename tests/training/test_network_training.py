@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -15,16 +17,23 @@ from tractwise.training import network_examples, recipes
 
 torch = pytest.importorskip("torch")
 training = pytest.importorskip("tractwise.training.network_training")
+gradients = pytest.importorskip("tractwise.training.network_gradients")
+optimiser = pytest.importorskip("tractwise.training.optimiser")
 
 
 @pytest.fixture
 def brief(monkeypatch):
     """Call it with the updates for an hour of speech, to train a narrow network on small shards."""
-    monkeypatch.setattr(network_examples, "_SHARD", 100)
-    monkeypatch.setattr(network_examples, "_POOL", 4)
-    monkeypatch.setattr(training, "_SHARDS", 2)
+    monkeypatch.setattr(network_examples, "_SHARD_FRAMES", 100)
+    monkeypatch.setattr(network_examples, "_SHUFFLED_EXAMPLES", 4)
+    monkeypatch.setattr(training, "_SHARDS_PER_UPDATE", 2)
     monkeypatch.setattr(training, "_WIDTHS", network.Widths(96, 96, 96, 96))
-    return lambda updates: monkeypatch.setattr(recipes, "NETWORK_UPDATES", {"neural": updates, "encoder": updates})
+
+    def set_updates(updates):
+        for name in "neural", "encoder":
+            monkeypatch.setitem(recipes.RECIPES, name, replace(recipes.RECIPES[name], network_updates=updates))
+
+    return set_updates
 
 
 @pytest.fixture(scope="module")
@@ -41,12 +50,12 @@ def tiny_encoder(tmp_path_factory):
 
 def test_packed_examples_score_in_torch_as_each_does_alone_in_numpy():
     rng = np.random.default_rng(0)
-    weights = {name: w + np.float32(0.1) * (w.ndim == 1) for name, w in training._initial(0, 11, rng).items()}
+    weights = {name: w + np.float32(0.1) * (w.ndim == 1) for name, w in training.initial_weights(0, 11, rng).items()}
     sounds, shard = [rng.exponential(size=(frames, BANDS)).astype(np.float32) for frames in (37, 4, 150)], []
     for powers in sounds:
         mel = network.normalised_mel(powers, 1.1, network.spectrum_sums(sounds[0]))
         shard.append(network_examples.Example(mel, network.side_inputs(np.arange(len(mel)), 1.1, None), None, None))
-    logits, spans = training._logits({name: torch.tensor(w) for name, w in weights.items()}, shard, 0, rng)
+    logits, spans = gradients.packed_logits({name: torch.tensor(w) for name, w in weights.items()}, shard, 0, rng)
     for example, span in zip(shard, spans, strict=True):
         alone = network.logits(weights, example.mel, 1.1)
         assert logits[span].numpy() == pytest.approx(alone, abs=1e-4)
@@ -56,7 +65,7 @@ def test_our_convolution_has_torchs_gradients():
     torch.manual_seed(0)
     values, taps, bias = inputs = [torch.randn(shape, requires_grad=True) for shape in [(12, 3), (9, 3), (3,)]]
     theirs = torch.nn.functional.conv1d(values.T, taps.T[:, None], bias, padding=4, groups=3).T
-    ours, after = training._Convolve.apply(*inputs), torch.randn(12, 3)
+    ours, after = gradients.Convolve.apply(*inputs), torch.randn(12, 3)
     torch.testing.assert_close(torch.autograd.grad(ours, inputs, after), torch.autograd.grad(theirs, inputs, after))
 
 
@@ -65,7 +74,7 @@ def test_the_sequence_slope_is_that_of_the_truths_log_probability():
     truth = Graph.of(transcript_grammar([[(2,)], [(3,)]], 0.1), net, 0.3)
     rivals = Graph.of(phone_grammar(phone_bigram([[2, 3], [3]], 4), 0), net, 0.3)
     scores, step = (0.3 * rng.normal(size=(2, 12, len(net)))).astype(np.float32)
-    training._add_sequence_slope(slope := np.zeros_like(scores), scores, truth, rivals)
+    gradients.add_mmi_slope(slope := np.zeros_like(scores), scores, truth, rivals)
 
     def loss(scores):
         return forward_backward(rivals, scores, 100)[0] - forward_backward(truth, scores, 100)[0]
@@ -75,14 +84,14 @@ def test_the_sequence_slope_is_that_of_the_truths_log_probability():
 
 def test_muon_brings_singular_values_near_one():
     torch.manual_seed(0)
-    values = torch.linalg.svdvals(training._orthogonal(torch.randn(60, 20) * torch.linspace(1, 5, 20)))
+    values = torch.linalg.svdvals(optimiser.orthogonalised(torch.randn(60, 20) * torch.linspace(1, 5, 20)))
     assert 0.6 < values.min() < values.max() < 1.3
 
 
 def test_long_utterances_are_cut_in_pauses():
     net = HMnet.monophones({"a"})
     states = np.tile(np.repeat([0, 1, 2, *[6, 7, 8] * 10], 10), 20)
-    cuts = np.array(network_examples._cuts(net, states, 0, len(states)))
+    cuts = np.array(network_examples._example_spans(net, states, 0, len(states)))
     assert (cuts[1:, 0] == cuts[:-1, 1]).all() and (cuts[0, 0], cuts[-1, 1]) == (0, len(states))
     assert np.diff(cuts).max() <= 800 and (states[cuts[:, 0]] < 3).all()
 
@@ -97,10 +106,10 @@ def test_the_neural_recipe_learns_its_training_speech(examples, brief):
 
 def test_an_interrupted_run_on_two_workers_ends_as_a_whole_one_on_one(examples, brief, monkeypatch, tmp_path):
     brief(250)
-    monkeypatch.setattr(recipes, "_ROUND", 2)
+    monkeypatch.setattr(recipes, "_UPDATES_PER_STAGE", 2)
     with workers(1):
         tractwise.train(examples / "man", tmp_path / "whole", recipe="neural")
-    learn, firsts = training.learn, []
+    learn, firsts = training.train_network, []
 
     def interrupted(model, batches, updates, total):
         firsts.append(updates.start)
@@ -108,7 +117,7 @@ def test_an_interrupted_run_on_two_workers_ends_as_a_whole_one_on_one(examples, 
             raise KeyboardInterrupt
         return learn(model, batches, updates, total)
 
-    monkeypatch.setattr(training, "learn", interrupted)
+    monkeypatch.setattr(training, "train_network", interrupted)
     with workers(2):
         with pytest.raises(KeyboardInterrupt):
             tractwise.train(examples / "man", tmp_path / "resumed", recipe="neural")

@@ -1,14 +1,22 @@
-"""Cutting long speech into pieces."""
+"""Cutting long speech into pieces: by its boundaries where it has them, and otherwise by its sound."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
+from math import inf
 
 import numpy as np
 
 from tractwise.corpus.records import Interval, Utterance
 
-LONGEST_S = 30.0  # a longer stretch of aligned speech is cut at its pauses, so that it is read in pieces
+LONGEST_S = 30.0  # of a piece, where there is a choice
+LONGEST_WHOLE_S = 60.0  # an utterance up to this long is read, or trained on, in one piece
+
+_LONG_PAUSE_S = 2.0  # always ends a piece
+_SHORT_PAUSE_S = 0.1  # ends a piece that has lasted for `_ENOUGH_S`
+_ENOUGH_S = LONGEST_S / 2
+_MARGIN_S = 0.25  # of pause, that a piece keeps at either end
 
 SHORTEST_PIECE_S, LONGEST_PIECE_S = 8.0, 24.0  # between two cuts that are chosen by the sound
 _RATE = 16000  # of the samples in which quiet moments are sought
@@ -30,21 +38,66 @@ def with_boundaries(utterance: Utterance, words: Sequence[Interval], phones: Seq
     )
 
 
-def split_aligned(whole: Utterance) -> Iterator[Utterance]:
-    """Cut a long utterance with boundaries at its pauses, leaving out the long ones."""
-    phones, margin = whole.phones, 0.25
-    if phones[-1].end <= 2 * LONGEST_S:
-        yield whole
-        return
-    middles = [(word.start + word.end) / 2 for word in whole.words]
-    first, used, start = 0, 0, max(phones[0].start - margin, 0.0)
-    for after, phone in enumerate(phones, 1):
-        gap = phones[after].start - phone.end if after < len(phones) else float("inf")
-        if gap > 2 or gap > 0.1 and phone.end - start > LONGEST_S / 2:
-            until = bisect_right(middles, phone.end + gap / 2)
-            piece = replace(whole, start=start, end=phone.end + min(gap / 2, margin), text=(), phone_text=())
-            yield with_boundaries(piece, whole.words[used:until], phones[first:after])
-            first, used, start = after, until, phone.end + max(gap / 2, gap - margin)
+def split_aligned(whole: Utterance) -> list[Utterance]:
+    """Cut a recording with phone boundaries at its pauses, if it is long. It is never cut within running speech."""
+    if whole.phones[-1].end <= LONGEST_WHOLE_S:
+        return [whole]
+    return list(_cut_at_pauses(whole, longest_run_s=inf))
+
+
+def cut_to_length(utterance: Utterance, seconds: float) -> list[Utterance]:
+    """Cut an utterance that lasts `seconds`, if that is too long for one search.
+
+    With boundaries it is cut at pauses, or between words where there are none. Without them it is cut into equal
+    pieces, which have no transcript.
+    """
+    if seconds <= LONGEST_WHOLE_S:
+        return [utterance]
+    if utterance.words or utterance.phones:
+        return list(_cut_at_pauses(utterance, longest_run_s=LONGEST_S))
+    count = int(seconds / LONGEST_WHOLE_S) + 1
+    edges = utterance.start + np.linspace(0, seconds, count + 1)
+    return [_piece(utterance, start, end, (), ()) for start, end in pairwise(edges.tolist())]
+
+
+def _cut_at_pauses(whole: Utterance, longest_run_s: float) -> Iterator[Utterance]:
+    """Cut at every long pause, which is left out, and at a short one once a piece is long enough.
+
+    A piece that has run for `longest_run_s` without a pause is cut where a word ends.
+    """
+    segments = whole.phones or whole.words
+    word_middles = [_middle(word) for word in whole.words]
+    start = max(segments[0].start - _MARGIN_S, whole.start)
+    first_segment = first_word = 0
+    for following, segment in enumerate(segments, 1):
+        pause = segments[following].start - segment.end if following < len(segments) else inf
+        length = segment.end - start
+        at_pause = pause > _LONG_PAUSE_S or (pause > _SHORT_PAUSE_S and length > _ENOUGH_S)
+        if not at_pause and (length <= longest_run_s or _is_within_word(whole, segment, segments[following])):
+            continue
+        next_word = bisect_right(word_middles, segment.end + pause / 2)
+        end = min(segment.end + min(pause / 2, _MARGIN_S), whole.end or inf)
+        yield _piece(whole, start, end, whole.words[first_word:next_word], whole.phones[first_segment:following])
+        start = segment.end + max(pause / 2, pause - _MARGIN_S)
+        first_segment, first_word = following, next_word
+
+
+def _is_within_word(whole: Utterance, before: Interval, after: Interval) -> bool:
+    """Whether two neighbouring segments belong to one word."""
+    place = bisect_right(whole.words, _middle(before), key=lambda word: word.start) - 1
+    return place >= 0 and whole.words[place].end > _middle(after)
+
+
+def _piece(
+    whole: Utterance, start: float, end: float | None, words: Sequence[Interval], phones: Sequence[Interval]
+) -> Utterance:
+    """A part of an utterance, whose transcripts are the labels of these boundaries."""
+    bare = replace(whole, start=start, end=end, text=(), word_speakers=(), phone_text=())
+    return with_boundaries(bare, words, phones)
+
+
+def _middle(interval: Interval) -> float:
+    return (interval.start + interval.end) / 2
 
 
 def cut_at_quiet_moments(read: Reader, seconds: float) -> Iterator[tuple[float, np.ndarray]]:

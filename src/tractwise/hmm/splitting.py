@@ -1,197 +1,293 @@
 """Maximum-likelihood successive state splitting (Ostendorf & Singer 1997).
 
 With the alignment fixed, every split of every state is scored from statistics per triphone, and the best is made.
+A contextual split divides a state's left or right neighbours between two states in parallel. A temporal split puts
+two states in series.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numba
 import numpy as np
 
-from tractwise.hmm.hmnet import PLACEHOLDER, HMnet
+from tractwise.hmm.hmnet import PLACEHOLDER, HMnet, self_loop_probability
 from tractwise.speakers.gaussians import Gaussians
 from tractwise.speakers.statistics import Statistics
 
+_PARTITION_STEPS = 4  # of Chou's algorithm, which seldom needs more
+
+
+class Visits(NamedTuple):
+    """Unbroken stays in a state. Each field is [visit]."""
+
+    start: np.ndarray  # the first frame
+    stop: np.ndarray  # the frame after the last
+    state: np.ndarray
+    left: np.ndarray  # the phone before the state's own
+    right: np.ndarray  # the phone after it
+
 
 @dataclass(frozen=True)
-class Contexts:
-    """Row r is a state between two neighbours: `key` [row, 3] holds (state, left, right).
+class TriphoneStatistics:
+    """Statistics with a row for each `state` between one `left` and one `right` phone."""
 
-    It was entered `visits` times; `halves` [row, 2] are the statistics of the early and late part of those visits.
-    """
+    state: np.ndarray  # [row]
+    left: np.ndarray  # [row]
+    right: np.ndarray  # [row]
+    visits: np.ndarray  # [row]: how often it was entered
+    halves: Statistics  # [row, 2]: of the early and the late part of those visits
 
-    key: np.ndarray
-    visits: np.ndarray
-    halves: Statistics
+    @classmethod
+    def of(cls, x: np.ndarray, visits: Visits, half_models: Gaussians | None) -> Self:
+        """Accumulate the frames of `x` [frame, dim] that the visits cover.
 
-    @staticmethod
-    def merged(parts: list["Contexts"]) -> "Contexts":
-        key, row = np.unique(np.concatenate([part.key for part in parts]), axis=0, return_inverse=True)
-        halves = Statistics(*(np.concatenate([vars(p.halves)[name] for p in parts]) for name in vars(parts[0].halves)))
-        visits = np.bincount(row, np.concatenate([part.visits for part in parts]))
-        return Contexts(key, visits, _grouped(halves, row))
+        Each visit is shared between an early and a late half by its posterior under `half_models` [2 · state], which
+        is the E step of the search for a temporal split. Without them, every cut of a visit is equally likely.
+        """
+        triphones, row_of_visit = _distinct(visits.state, visits.left, visits.right)
+        lengths = visits.stop - visits.start
+        edges = np.append(0, np.cumsum(lengths))
+        visit = np.repeat(np.arange(len(lengths)), lengths)  # of each covered frame
+        frame = np.arange(len(visit)) + (visits.start - edges[:-1])[visit]
 
-    def by_state(self, states: int) -> Statistics:
-        """The statistics of each state's early half and then its late half, [2·state]."""
-        member = (self.key[:, 0] == np.arange(states)[:, None]).astype(float)
-        sums = (np.tensordot(member, array, 1) for array in vars(self.halves).values())
-        return Statistics(*(array.reshape(2 * states, *array.shape[2:]) for array in sums))
+        log_odds = np.zeros(len(frame))
+        if half_models is not None:
+            early_minus_late = half_models.coefficients[::2] - half_models.coefficients[1::2]
+            log_odds[:] = np.einsum("td,td->t", half_models.expand(x[frame]), early_minus_late[visits.state[visit]])
+        early = early_share(log_odds, edges)
+
+        half_count = 2 * len(triphones)
+        half = np.append(2 * row_of_visit[visit], 2 * row_of_visit[visit] + 1)
+        halves = Statistics.weighted(x, np.tile(frame, 2), half, np.append(early, 1 - early), half_count)
+        state, left, right = triphones.T
+        return cls(state, left, right, np.bincount(row_of_visit), halves[np.arange(half_count).reshape(-1, 2)])
+
+    @classmethod
+    def merged(cls, parts: Sequence["TriphoneStatistics"]) -> Self:
+        """Add up the statistics of several parts of a corpus."""
+        triphones, row = _distinct(
+            np.concatenate([part.state for part in parts]),
+            np.concatenate([part.left for part in parts]),
+            np.concatenate([part.right for part in parts]),
+        )
+        visits = np.concatenate([part.visits for part in parts])
+        halves = Statistics(
+            np.concatenate([part.halves.count for part in parts]),
+            np.concatenate([part.halves.sum for part in parts]),
+            np.concatenate([part.halves.square for part in parts]),
+        )
+        state, left, right = triphones.T
+        return cls(state, left, right, np.bincount(row, visits), _sum_by_group(halves, row))
+
+    def __getitem__(self, rows: np.ndarray) -> "TriphoneStatistics":
+        return TriphoneStatistics(
+            self.state[rows], self.left[rows], self.right[rows], self.visits[rows], self.halves[rows]
+        )
+
+    def halves_by_state(self, states: int) -> Statistics:
+        """Return the statistics of each state's early half and then its late half, [2 · state]."""
+        member = (self.state == np.arange(states)[:, None]).astype(float)
+
+        def summed(array: np.ndarray) -> np.ndarray:
+            return np.tensordot(member, array, 1).reshape(2 * states, *array.shape[2:])
+
+        return Statistics(summed(self.halves.count), summed(self.halves.sum), summed(self.halves.square))
+
+    def pooled(self) -> Statistics:
+        """Return the statistics of all the frames together."""
+        return self.halves.total().total()
+
+
+class Limits(NamedTuple):
+    """What the two children of a split must each have."""
+
+    variance_floor: np.ndarray  # [dim]
+    fewest_frames: float
 
 
 class Split(NamedTuple):
-    """`factor` is "left", "right" or "time". A contextual split moves the phones in `moved` to the new state."""
+    """A way to split a state, and its `gain` in log likelihood."""
 
     gain: float
-    factor: str = ""
-    moved: np.ndarray | None = None
+    factor: Literal["left", "right", "time"] | None = None  # None: the state stays whole
+    moved: np.ndarray | None = None  # [phone]: the neighbours that a contextual split gives to the new state
 
 
-def contexts(x: np.ndarray, visits: np.ndarray, halves: Gaussians | None) -> Contexts:
-    """Statistics of `visits` [visit, 5]: (first frame, end frame, state, left, right).
+class Growth(NamedTuple):
+    """A grown HMnet, its states' statistics, and the splits that made it, in order."""
 
-    Each visit is shared between two children in series by its posterior under `halves` [2·state]: the E step of
-    the search for a temporal split. With no `halves`, every cut is equally likely.
-    """
-    start, stop, state = visits[:, :3].T
-    key, row = np.unique(visits[:, 2:], axis=0, return_inverse=True)
-    visit = np.repeat(np.arange(len(visits)), stop - start)
-    edges = np.append(0, np.cumsum(stop - start))
-    frame = np.arange(len(visit)) + (start - edges[:-1])[visit]
-    odds = np.zeros(len(frame))
-    if halves is not None:
-        difference = halves.coefficients[::2] - halves.coefficients[1::2]
-        odds[:] = np.einsum("td,td->t", halves.expand(x[frame]), difference[state[visit]])
-    early = early_share(odds, edges)
-    unit, weight = np.append(2 * row[visit], 2 * row[visit] + 1), np.append(early, 1 - early)
-    s = Statistics.weighted(x, np.tile(frame, 2), unit, weight, 2 * len(key))
-    return Contexts(key, np.bincount(row), s[np.arange(2 * len(key)).reshape(-1, 2)])
+    net: HMnet
+    statistics: Statistics
+    splits: list[Split]
 
 
-def grow(net: HMnet, data: Contexts, size: int, floor: np.ndarray, least: float) -> tuple[HMnet, Statistics]:
-    """Split until there are `size` states, or no split leaves `least` frames in each child.
+def grow(net: HMnet, data: TriphoneStatistics, size: int, limits: Limits) -> Growth:
+    """Make the best split again and again, until there are `size` states or no split gains anything."""
+    state_data = [data[rows] for rows in _rows_of_groups(data.state, len(net))]
+    best = [best_split(net, state, own, limits) for state, own in enumerate(state_data)]
+    made = []
+    while len(net) < size:
+        state = max(range(len(net)), key=lambda candidate: best[candidate].gain)
+        split = best[state]
+        if split.gain <= 0:
+            break
+        # Since a temporal split was scored, that of another state may have filled the chains through this one.
+        if split.factor != "time" or _may_split_in_time(net, state):
+            net = _split_net(net, state, split)
+            state_data[state], new_data = _split_data(state_data[state], split)
+            state_data.append(new_data)
+            best.append(best_split(net, len(net) - 1, new_data, limits))
+            made.append(split)
+        best[state] = best_split(net, state, state_data[state], limits)
 
-    Returns the new HMnet and its states' statistics.
-    """
-    held = [Contexts(data.key[rows], data.visits[rows], data.halves[rows]) for rows in _rows(data.key[:, 0], len(net))]
-    best = [best_split(net, s, held[s], floor, least) for s in range(len(net))]
-    while len(net) < size and max(split.gain for split in best) > 0:
-        s = max(range(len(net)), key=lambda s: best[s].gain)
-        if best[s].factor != "time" or _may_lengthen(net, s):
-            net, held[s], child = _apply(net, s, held[s], best[s])
-            held.append(child)
-            best.append(best_split(net, len(net) - 1, child, floor, least))
-        best[s] = best_split(net, s, held[s], floor, least)
-    statistics = Statistics.stacked([state.halves.total().total() for state in held])
-    visits = np.array([state.visits.sum() for state in held])
-    return replace(net, loop=loop_probability(statistics.count - visits, statistics.count)), statistics
-
-
-def loop_probability(stays: np.ndarray, frames: np.ndarray) -> np.ndarray:
-    """Self-loop probabilities, near 3/4 where there are few frames."""
-    return np.clip((stays + 3) / (frames + 4), 0.05, 0.99)
-
-
-def cost(statistics: Statistics, floor: np.ndarray) -> np.ndarray:
-    """Minus the log likelihood of the frames under their own Gaussian, up to a constant per frame."""
-    return statistics.count / 2 * np.log(np.maximum(statistics.variance, floor)).sum(-1)
+    statistics = Statistics.stacked([own.pooled() for own in state_data])
+    visits = np.array([own.visits.sum() for own in state_data])
+    loop = self_loop_probability(statistics.count - visits, statistics.count)
+    return Growth(replace(net, loop=loop), statistics, made)
 
 
-def best_split(net: HMnet, s: int, data: Contexts, floor: np.ndarray, least: float) -> Split:
-    """The split of state s that raises the likelihood of its `data` most. The pause and placeholder stay whole."""
-    rows = data.halves.total(1)
-    splits = [Split(0.0)]
-    if net.centre[s] <= PLACEHOLDER or rows.count.sum() < 2 * least:
-        return splits[0]
-    parent = cost(rows.total(), floor)
-    for factor, column in (("left", 1), ("right", 2)):
-        phones, group = np.unique(data.key[:, column], return_inverse=True)
-        children, side = _partition(_grouped(rows, group), floor, least)
-        moved = np.isin(np.arange(len(net.phones)), phones[side])  # unseen phones stay with the heavier child
-        splits.append(Split(parent - children, factor, moved))
-    halves, visits = data.halves.total(), data.visits.sum()
-    if _may_lengthen(net, s) and halves.count.min() >= max(least, visits):
-        durations = _durations(halves.count, visits).sum() - _durations(halves.count.sum(), visits)
-        splits.append(Split(parent - cost(halves, floor).sum() + durations, "time"))
+def best_split(net: HMnet, state: int, data: TriphoneStatistics, limits: Limits) -> Split:
+    """Find the split of a state that most raises the likelihood of its `data`. The pause and placeholder stay whole."""
+    no_split = Split(0.0)
+    triphones = data.halves.total(1)
+    if net.centre[state] <= PLACEHOLDER or triphones.count.sum() < 2 * limits.fewest_frames:
+        return no_split
+    parent_cost = _cost(triphones.total(), limits)
+
+    def contextual(factor: Literal["left", "right"], neighbour: np.ndarray) -> Split:
+        seen, group = np.unique(neighbour, return_inverse=True)
+        children_cost, is_lighter = _partition(_sum_by_group(triphones, group), limits)
+        moved = np.isin(np.arange(len(net.phones)), seen[is_lighter])  # unseen phones stay with the heavier child
+        return Split(parent_cost - children_cost, factor, moved)
+
+    splits = [no_split, contextual("left", data.left), contextual("right", data.right)]
+    halves = data.halves.total()
+    visits = data.visits.sum()
+    if _may_split_in_time(net, state) and halves.count.min() >= max(limits.fewest_frames, visits):
+        duration_gain = _duration_score(halves.count, visits).sum() - _duration_score(halves.count.sum(), visits)
+        splits.append(Split(parent_cost - _cost(halves, limits).sum() + duration_gain, "time"))
     return max(splits, key=lambda split: split.gain)
 
 
-def _durations(frames: np.ndarray, visits: float) -> np.ndarray:
+def _cost(statistics: Statistics, limits: Limits) -> np.ndarray:
+    """Minus the log likelihood of frames under their own Gaussian, n/2 · log|Σ|, up to a constant per frame."""
+    return statistics.count / 2 * np.log(np.maximum(statistics.variance, limits.variance_floor)).sum(-1)
+
+
+def _duration_score(frames: np.ndarray, visits: float) -> np.ndarray:
     """The log likelihood of a state's self-loops and exits."""
     stays = np.maximum(frames - visits, 1e-10)
     return stays * np.log(stays / frames) + visits * np.log(visits / frames)
 
 
-def _partition(phones: Statistics, floor: np.ndarray, least: float) -> tuple[float, np.ndarray]:
-    """The cheapest division of the phones in two that Chou's algorithm finds: its cost, and the lighter side.
+def _partition(phones: Statistics, limits: Limits) -> tuple[float, np.ndarray]:
+    """Divide neighbouring phones in two by Chou's (1991) algorithm, which is 2-means under Gaussian likelihoods.
 
-    It starts from each cut along the principal axis of the phones' means.
+    It starts from the best cut along the principal axis of the phones' means. Returns the cost of the two children,
+    which is infinite if no division meets the limits, and whether each phone is on the side with fewer frames.
     """
-    whole, best = phones.total(), (np.inf, np.zeros(len(phones.count), bool))
-    packed = np.hstack([phones.count[:, None], phones.sum, phones.square])
-    deviation = (phones.mean - whole.mean) / np.sqrt(np.maximum(whole.variance, floor))
-    axis = np.linalg.svd(deviation * np.sqrt(phones.count)[:, None], full_matrices=False)[2][0]
-    side = (deviation @ axis)[None] > np.sort(deviation @ axis)[:-1, None]  # [start, phone]
-    for _ in range(4):
-        sums = np.stack([~side, side], 1) @ packed
-        children = Statistics(sums[..., 0], *np.split(sums[..., 1:], 2, -1))
-        costs = np.where(children.count.min(1) >= least, cost(children, floor).sum(1), np.inf)
-        if not len(costs) or costs.min() >= best[0]:
+    whole = phones.total()
+    deviation = (phones.mean - whole.mean) / np.sqrt(np.maximum(whole.variance, limits.variance_floor))
+    principal_axis = np.linalg.svd(deviation * np.sqrt(phones.count)[:, None], full_matrices=False).Vh[0]
+    position = deviation @ principal_axis
+    candidates = position[None] > np.sort(position)[:-1, None]  # [candidate, phone]: whether in the second child
+
+    summed_terms = np.hstack([phones.count[:, None], phones.sum, phones.square])
+    best_cost = np.inf
+    is_lighter = np.zeros(len(phones.count), bool)
+    for _ in range(_PARTITION_STEPS):
+        sums = np.stack([~candidates, candidates], 1) @ summed_terms
+        children = Statistics(sums[..., 0], *np.split(sums[..., 1:], 2, -1))  # [candidate, child]
+        large_enough = children.count.min(1) >= limits.fewest_frames
+        costs = np.where(large_enough, _cost(children, limits).sum(1), np.inf)
+        if not len(costs) or costs.min() >= best_cost:
             break
-        i = costs.argmin()
-        best = costs[i], side[i] ^ (children.count[i, 1] > children.count[i, 0])
-        fit = Gaussians(children.mean[i], np.maximum(children.variance[i], floor)).coefficients @ packed.T
-        side = (fit[1] > fit[0])[None]
-    return best
+        winner = costs.argmin()
+        best_cost = costs[winner]
+        pair = children[winner]
+        is_lighter = candidates[winner] ^ (pair.count[1] > pair.count[0])
+
+        # The next candidate gives each phone to the child under which its frames are likelier.
+        models = Gaussians(pair.mean, np.maximum(pair.variance, limits.variance_floor))
+        under_first, under_second = models.coefficients @ summed_terms.T
+        candidates = (under_second > under_first)[None]
+    return best_cost, is_lighter
 
 
-def _may_lengthen(net: HMnet, s: int) -> bool:
-    """A chain has at most four states."""
-    halved = (net.centre == net.centre[s]) & (net.end - net.begin == 1)
-    return not ((net.left[halved] @ net.left[s]) & (net.right[halved] @ net.right[s])).any()
+def _may_split_in_time(net: HMnet, state: int) -> bool:
+    """A chain has at most four states, so no chain through this state may hold a half already."""
+    halves = (net.centre == net.centre[state]) & (net.end - net.begin == 1)
+    shares_a_triphone = (net.left[halves] @ net.left[state]) & (net.right[halves] @ net.right[state])
+    return not shares_a_triphone.any()
 
 
-def _apply(net: HMnet, s: int, data: Contexts, split: Split) -> tuple[HMnet, Contexts, Contexts]:
-    """The HMnet with a new last state, and the data of state s and of that one."""
-    states = np.append(np.arange(len(net)), s)
-    net = HMnet(net.phones, *(a[states] for a in (net.centre, net.begin, net.end, net.left, net.right, net.loop)))
+def _split_net(net: HMnet, state: int, split: Split) -> HMnet:
+    """The HMnet with a new last state, which takes the moved neighbours or the late half of `state`."""
+    rows = np.append(np.arange(len(net)), state)
+    grown = HMnet(
+        net.phones, net.centre[rows], net.begin[rows], net.end[rows], net.left[rows], net.right[rows], net.loop[rows]
+    )
     if split.moved is None:
-        net.end[s] = net.begin[-1] = net.begin[s] + 1
-        return net, replace(data, halves=data.halves[:, :1]), replace(data, halves=data.halves[:, 1:])
-    accepts, column = (net.left, 1) if split.factor == "left" else (net.right, 2)
-    accepts[s] &= ~split.moved
-    accepts[-1] &= split.moved
-    moved = split.moved[data.key[:, column]]
-    kept, child = (Contexts(data.key[rows], data.visits[rows], data.halves[rows]) for rows in (~moved, moved))
-    return net, kept, child
+        grown.end[state] = grown.begin[-1] = net.begin[state] + 1
+    else:
+        accepted = grown.left if split.factor == "left" else grown.right
+        accepted[state] &= ~split.moved
+        accepted[-1] &= split.moved
+    return grown
 
 
-def _rows(group: np.ndarray, groups: int) -> list[np.ndarray]:
+def _split_data(data: TriphoneStatistics, split: Split) -> tuple[TriphoneStatistics, TriphoneStatistics]:
+    """What a split state keeps of its data, and what the new state gets."""
+    if split.moved is None:
+        return replace(data, halves=data.halves[:, :1]), replace(data, halves=data.halves[:, 1:])
+    moves = split.moved[data.left if split.factor == "left" else data.right]
+    return data[~moves], data[moves]
+
+
+def _distinct(state: np.ndarray, left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct triples [row, 3] in sorted order, and the row of each given one."""
+    triples, row = np.unique(np.column_stack([state, left, right]), axis=0, return_inverse=True)
+    return triples, row.ravel()
+
+
+def _rows_of_groups(group: np.ndarray, groups: int) -> list[np.ndarray]:
+    """For each group, the rows that belong to it."""
     return np.split(np.argsort(group, kind="stable"), np.bincount(group, minlength=groups).cumsum()[:-1])
 
 
-def _grouped(statistics: Statistics, group: np.ndarray) -> Statistics:
+def _sum_by_group(statistics: Statistics, group: np.ndarray) -> Statistics:
     """Add up the rows of each group. No group is empty."""
     order = np.argsort(group, kind="stable")
     starts = np.flatnonzero(np.diff(group[order], prepend=-1))
-    return Statistics(*(np.add.reduceat(array[order], starts) for array in vars(statistics).values()))
+    arrays = statistics.count, statistics.sum, statistics.square
+    return Statistics(*(np.add.reduceat(array[order], starts) for array in arrays))
 
 
 @numba.njit(cache=True, nogil=True)
-def early_share(odds: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """Each frame's probability of lying before its visit's cut, from its log odds of early against late."""
-    early = np.zeros(len(odds))
-    for v in range(len(edges) - 1):
-        start, last = edges[v], edges[v + 1] - 1
-        running, peak, total = 0.0, -np.inf, 0.0
-        for t in range(start, last):  # the log likelihood of a cut after frame t
-            running += odds[t]
-            early[t], peak = running, max(peak, running)
+def early_share(log_odds: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Return each frame's probability of lying before the one cut that divides its visit in two.
+
+    Visit v has the frames `edges[v]:edges[v + 1]`. `log_odds` [frame] favour the early model over the late one.
+    """
+    early = np.zeros(len(log_odds))
+    for visit in range(len(edges) - 1):
+        start, last = edges[visit], edges[visit + 1] - 1
+        if start == last:  # a single frame cannot be cut
+            early[start] = 0.5
+            continue
+        # First the log likelihood of a cut after frame t, and then the summed likelihood of all cuts from there on.
+        running = 0.0
+        peak = -np.inf
+        for t in range(start, last):
+            running += log_odds[t]
+            early[t] = running
+            peak = max(peak, running)
+        total = 0.0
         for t in range(last - 1, start - 1, -1):
             total += np.exp(early[t] - peak)
             early[t] = total
         for t in range(start, last):
             early[t] /= total
-        if start == last:
-            early[start] = 0.5
     return early

@@ -1,7 +1,7 @@
 """Naito's system around a pooled HMnet: speakers' own HMnets, a model for each cluster, and tests of those models."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tractwise.acoustics.spectra import RATE
+from tractwise.corpus.cutting import cut_to_length
 from tractwise.corpus.problems import Problem, as_problem, report_problems
 from tractwise.corpus.records import Corpus, Source, Utterance
 from tractwise.errors import TractwiseError
@@ -29,8 +30,6 @@ from tractwise.speakers.distances import bhattacharyya, controlled
 from tractwise.speakers.statistics import Statistics
 from tractwise.training.batches import Batch, Turn, seconds_of, too_short, turns
 from tractwise.training.recipes import Stage
-
-_LONGEST_S = 60.0  # a longer utterance is heard in pieces, without its transcript
 
 log = logging.getLogger("tractwise")
 
@@ -154,14 +153,14 @@ def cluster_stage(by: str, clusters: int | None, tree: bool, *, by_words: bool) 
             return trainer.fit("acoustic", clusters or 5, tree=tree)
         return trainer.fit(by, clusters or 5, tree=tree)
 
-    return stage
+    return Stage(f"clusters-{by}-{clusters}-{tree}", stage)
 
 
 def state_statistics(model: Model, corpus: Corpus, *, by_words: bool = False, tied: bool = False) -> Statistics:
     """[speaker, state], in the order of `by_speaker`. If `tied`, each phone has three states whatever its context."""
-    unit = 3 * model.net.centre + model.net.begin // 2 if tied else np.arange(len(model.net))
+    unit = model.net.monophone_state if tied else np.arange(len(model.net))
     number = {speaker: n for n, speaker in enumerate(corpus.by_speaker())}
-    shares = list(turns(Corpus([piece for utterance in corpus.utterances for piece in _pieces(utterance)])))
+    shares = list(turns(Corpus([piece for u in corpus.utterances for piece in cut_to_length(u, seconds_of(u))])))
     shape = len(number), unit.max() + 1, model.scorer.gaussian.mixtures.gaussians.mean.shape[1]
     own, problems = Statistics(np.zeros(shape[:2], np.float32), *np.zeros((2, *shape), np.float32)), []
     results = parallel_map(
@@ -180,12 +179,3 @@ def state_statistics(model: Model, corpus: Corpus, *, by_words: bool = False, ti
 def _statistics(model: Model, by_words: bool, unit: np.ndarray, turn: Turn) -> tuple[Statistics, list[Problem]]:
     phrases = Phrases(model, turn.utterances, by_words=by_words)
     return phrases.statistics(unit), phrases.problems
-
-
-def _pieces(utterance: Utterance) -> Iterator[Utterance]:
-    if (seconds := seconds_of(utterance)) <= _LONGEST_S:
-        yield utterance
-        return
-    edges = utterance.start + np.linspace(0, seconds, int(seconds / _LONGEST_S) + 2)
-    for start, end in zip(edges.tolist(), edges[1:].tolist(), strict=False):
-        yield replace(utterance, start=start, end=end, text=(), phone_text=())

@@ -1,8 +1,9 @@
-"""The stages of training that fit the speaker space and the mixtures."""
+"""Speaker-adaptive training (SAT): fit the speaker space, take each speaker out of their frames, and mix up."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -13,82 +14,116 @@ from tractwise.scorers.adaptation import OBSERVATIONS_PER_FRAME, Adaptation, Ada
 from tractwise.scorers.gaussian import AdaptiveParts, GaussianScorer
 from tractwise.speakers.space import SpeakerSpace
 from tractwise.speakers.statistics import Statistics
-from tractwise.training.batches import Batch, sample, total
-from tractwise.training.realignment import realigned, stored_features
+from tractwise.training.batches import Batch, even_sample, sum_over
+from tractwise.training.diagnostics import Update, log, log_iteration, log_stage
+from tractwise.training.realignment import UNALIGNED, realign, stored_features
 
-DIRECTIONS = 20
-SHRINKAGE = 10.0  # observations that draw each state's directions towards those that all states share
-VARIANCE_PRIOR = 50.0  # frames of the mean variance that each Gaussian also sees
-Z_SHARE = 0.7  # the share of W z that training takes out, as it knows the transcript and recognition does not
-_TURNS = 12  # from each sampled batch, that the space is fitted to
+_DIRECTIONS = 20  # of the speaker space, at most
+_SHRINKAGE = 10.0  # observations that draw each state's directions towards those that all states share
+_SPEAKERS_PER_BATCH = 12  # that the space is fitted to: those who say most
+_Z_SHARE = 0.7  # of W z that training takes out, as it knows the transcript and recognition does not
+
+_FIRST_PASS_REDUCTION = 4  # the first pass has this many times fewer Gaussians
+_PAUSE_STRIDE = 4  # one pause frame in so many is used, as pauses are plentiful and alike
+_GROWTH = 1.5  # the factor on the number of Gaussians at each iteration
+_FEWEST_FRAMES_TO_SPLIT = 30
+_VARIANCE_PRIOR_FRAMES = 50.0  # of the mean variance, that each Gaussian also sees
 
 
-def fit_mixtures(model: GaussianScorer, batches: Sequence[Batch], size: int, *, last: bool = False) -> GaussianScorer:
-    """Align, take each speaker out of their frames, and fit `size` Gaussians to what is left.
+def train_adaptively(scorer: GaussianScorer, batches: Sequence[Batch], size: int, *, final: bool) -> GaussianScorer:
+    """Align, fit the speaker space, and fit mixtures to the frames with their speakers taken out.
 
-    The sketch has a quarter as many. Until the `last` stage it is all that is made.
+    The small mixtures of the first pass are good enough to align with. Only the `final` stage goes on from them to
+    `size` Gaussians.
     """
-    model = realigned(model, batches)
-    turns = Statistics.stacked(
-        [turn for part in parallel_map(partial(_turns, model), sample(batches)) for turn in part]
-    )
-    space = SpeakerSpace.fit(turns * OBSERVATIONS_PER_FRAME, DIRECTIONS, shrinkage=SHRINKAGE, iterations=3)
-    single = Mixtures.single(total(partial(_normalise, model, space), batches, "Normalising"))
-    sketch = _grown(single, batches, size // 4, 3 + 2 * last)
-    return replace(
-        model, mixtures=_grown(sketch, batches, size, 4) if last else sketch, adaptive=AdaptiveParts(space, sketch)
-    )
+    scorer = realign(scorer, batches)
+    space = _fit_speaker_space(scorer, batches)
+    states = sum_over(batches, partial(_store_normalised_frames, scorer, space), "Normalising")
+    first_pass_size = size // _FIRST_PASS_REDUCTION
+    first_pass = _mix_up("First-pass mixtures", Mixtures.single(states), batches, first_pass_size, 5 if final else 3)
+    mixtures = _mix_up("Speaker-adaptive mixtures", first_pass, batches, size, 4) if final else first_pass
+    return replace(scorer, mixtures=mixtures, adaptive=AdaptiveParts(space, first_pass))
 
 
-def fit_pooled(model: GaussianScorer, batches: Sequence[Batch], size: int) -> GaussianScorer:
-    """Fit `size` Gaussians to the last stage's alignment, with every speaker left in the frames."""
-    single = Mixtures.single(total(partial(_unadapted, model), batches, "Pooling"))
-    return replace(model, pooled_mixtures=_grown(single, batches, size, 5))
+def train_pooled(scorer: GaussianScorer, batches: Sequence[Batch], size: int) -> GaussianScorer:
+    """Fit `size` speaker-independent Gaussians to the last stage's alignment, for use when nothing adapts."""
+    states = sum_over(batches, partial(_store_unadapted_frames, scorer), "Pooling")
+    return replace(scorer, pooled_mixtures=_mix_up("Pooled mixtures", Mixtures.single(states), batches, size, 5))
 
 
-def _frames_by_turn(batch: Batch, state: np.ndarray) -> list[np.ndarray]:
-    spans = (np.arange(batch.edges[turn.start], batch.edges[turn.stop]) for turn in batch.turns())
-    return [span[state[span] >= 0] for span in spans]
+def _fit_speaker_space(scorer: GaussianScorer, batches: Sequence[Batch]) -> SpeakerSpace:
+    by_batch = parallel_map(partial(_speaker_statistics, scorer), even_sample(batches))
+    speakers = Statistics.stacked(list(chain.from_iterable(by_batch)))
+    space = SpeakerSpace.fit(speakers * OBSERVATIONS_PER_FRAME, _DIRECTIONS, shrinkage=_SHRINKAGE, iterations=3)
+    log.info("Speaker space: %d directions from %d samples of speakers", space.directions, len(speakers.count))
+    return space
 
 
-def _turns(model: GaussianScorer, batch: Batch) -> list[Statistics]:
-    x, state = stored_features(model, batch), batch.load("state")
-    rows = sorted(_frames_by_turn(batch, state), key=len)[-_TURNS:]
-    return [Statistics.weighted(x, own, state[own], frame_weights(state[own]), len(model.net)) for own in rows]
+def _speaker_statistics(scorer: GaussianScorer, batch: Batch) -> list[Statistics]:
+    """The statistics [state] of each of the speakers who say most in the batch."""
+    x = stored_features(scorer, batch)
+    state = batch.load("state")
+    longest = sorted(_aligned_frames_by_speaker(batch, state), key=len)[-_SPEAKERS_PER_BATCH:]
+    return [
+        Statistics.weighted(x, frames, state[frames], frame_weights(state[frames]), len(scorer.net))
+        for frames in longest
+    ]
 
 
-def _normalise(model: GaussianScorer, space: SpeakerSpace, batch: Batch) -> Statistics:
-    """Store what the reference speaker would have said, A x + b - W_s z."""
-    x, state = stored_features(model, batch), batch.load("state")
-    for own in _frames_by_turn(batch, state):
-        statistics = AdaptationStatistics.of(x[own], np.arange(len(own)), state[own], np.ones(len(own)), len(model.net))
-        speaker = Adaptation.estimate(statistics, space, Z_SHARE)
-        x[own] = speaker.transformed(x[own]) - (space.loading @ speaker.z)[state[own]]
-    return _keep(model, batch, x, state)
+def _aligned_frames_by_speaker(batch: Batch, state: np.ndarray) -> list[np.ndarray]:
+    spans = (np.arange(batch.edges[share.start], batch.edges[share.stop]) for share in batch.shares())
+    return [frames[state[frames] != UNALIGNED] for frames in spans]
 
 
-def _unadapted(model: GaussianScorer, batch: Batch) -> Statistics:
-    x = np.vstack([model.unadapted(sound).features for sound in batch.sounds()])
-    return _keep(model, batch, x, batch.load("state"))
+def _store_normalised_frames(scorer: GaussianScorer, space: SpeakerSpace, batch: Batch) -> Statistics:
+    """Store what the reference speaker would have said, A x + b - W_s z, and return its statistics [state]."""
+    x = stored_features(scorer, batch)
+    state = batch.load("state")
+    for frames in _aligned_frames_by_speaker(batch, state):
+        own_x, own_state = x[frames], state[frames]
+        certain = np.ones(len(frames))
+        statistics = AdaptationStatistics.of(own_x, np.arange(len(frames)), own_state, certain, len(scorer.net))
+        speaker = Adaptation.estimate(statistics, space, _Z_SHARE)
+        x[frames] = speaker.transformed(own_x) - (space.loading @ speaker.z)[own_state]
+    return _store_mixture_frames(batch, x, state, len(scorer.net))
 
 
-def _keep(model: GaussianScorer, batch: Batch, x: np.ndarray, state: np.ndarray) -> Statistics:
-    """Store frames for fitting mixtures: in order of state, and with a quarter of the pauses."""
-    kept = np.flatnonzero(state >= np.where(np.arange(len(state)) % 4, SPEECH, 0))
-    kept = kept[np.argsort(state[kept].astype(np.int16), kind="stable")]
-    batch.save(x=x[kept], unit=state[kept])
-    return Statistics.of(x[kept], state[kept], len(model.net))
+def _store_unadapted_frames(scorer: GaussianScorer, batch: Batch) -> Statistics:
+    x = np.vstack([scorer.unadapted(sound).features for sound in batch.sounds()])
+    return _store_mixture_frames(batch, x, batch.load("state"), len(scorer.net))
 
 
-def _grown(mixtures: Mixtures, batches: Sequence[Batch], size: int, settling: int) -> Mixtures:
-    """Grow by about half at each EM step, then take `settling` more."""
-    steps = max(round(np.log(max(size, 1) / len(mixtures)) / np.log(1.5)), 0)
-    for target in [*np.geomspace(len(mixtures), max(size, 1), steps + 1)[1:], *[0] * settling]:
-        statistics = total(partial(_mixture_statistics, mixtures), batches, "Mixtures")
-        mixtures = mixtures.updated(statistics, VARIANCE_PRIOR).grown(statistics.count, round(target), 30)
+def _store_mixture_frames(batch: Batch, x: np.ndarray, state: np.ndarray, states: int) -> Statistics:
+    """Store the frames that mixtures are fitted to, and return their statistics [state].
+
+    They are sorted by state, so that a state's Gaussians stay in the processor's cache.
+    """
+    is_sampled = (np.arange(len(state)) % _PAUSE_STRIDE == 0) & (state != UNALIGNED)
+    kept = np.flatnonzero((state >= SPEECH) | is_sampled)
+    kept = kept[np.argsort(state[kept].astype(np.int16), kind="stable")]  # numpy sorts int16 by radix
+    batch.save("features", x[kept])
+    batch.save("feature_state", state[kept])
+    return Statistics.of(x[kept], state[kept], states)
+
+
+def _mix_up(stage: str, mixtures: Mixtures, batches: Sequence[Batch], size: int, settling: int) -> Mixtures:
+    """Run EM on the stored frames, growing geometrically to `size` Gaussians, and then `settling` iterations more."""
+    size = max(size, 1)
+    growing = max(round(np.log(size / len(mixtures)) / np.log(_GROWTH)), 0)
+    targets = [round(target) for target in np.geomspace(len(mixtures), size, growing + 1)[1:]]
+    updates = []
+    for iteration in range(growing + settling):
+        statistics = sum_over(batches, partial(_mixture_statistics, mixtures), "Mixtures")
+        updated = mixtures.updated(statistics, _VARIANCE_PRIOR_FRAMES)
+        updates.append(Update.of(mixtures, updated, statistics))
+        log_iteration(stage, updates)
+        mixtures = updated
+        if iteration < growing:
+            mixtures = mixtures.grown(statistics.count, targets[iteration], _FEWEST_FRAMES_TO_SPLIT)
+    log_stage(stage, updates)
     return mixtures
 
 
 def _mixture_statistics(mixtures: Mixtures, batch: Batch) -> Statistics:
-    state = batch.load("unit")
-    return mixtures.statistics(batch.load("x"), np.arange(len(state)), state, np.ones(len(state)))
+    state = batch.load("feature_state")
+    return mixtures.statistics(batch.load("features"), np.arange(len(state)), state, np.ones(len(state)))

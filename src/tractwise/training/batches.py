@@ -1,12 +1,12 @@
 """Training speech on disk, a few minutes to a batch, so that memory stays flat and only statistics travel."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import reduce
+from dataclasses import dataclass
+from functools import partial, reduce
 from itertools import pairwise
 from operator import add
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -21,8 +21,157 @@ from tractwise.parallel import parallel_map
 from tractwise.problem_kinds import ProblemKind
 from tractwise.scorers.sound import Sound
 
+Summable = TypeVar("Summable")
+
+# The arrays that a batch keeps on disk.
+Stored = Literal[
+    "analysis",  # [frame, channel], as in `Sound`
+    "loud",  # [frame], likewise
+    "cepstra",  # [frame, cepstrum], under each speaker's warp and less their mean
+    "state",  # [frame]: the latest alignment
+    "features",  # [row, feature]: what the current stage fits Gaussians to
+    "feature_state",  # [row]: the state of each of those rows, where they are not simply the frames
+    "encoded",  # [20 ms frame, width]: an encoder's output
+]
+
+_BATCH_S = 600.0
+_FEWEST_BATCHES = 8  # so that workers can share even a small corpus
+_SAMPLED_BATCHES = 24
 TURN_S = 300.0  # a speaker is inferred from at most about this much speech at a time
-_SAMPLE = 24  # batches
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Utterances whose arrays lie end to end in the files of one folder.
+
+    They come in shares, each of which is a few minutes of one speaker, who is inferred from that share alone.
+    """
+
+    folder: Path
+    utterances: Sequence[Utterance]
+    scripts: Sequence[Script]
+    share: np.ndarray  # [utterance]: the number of its share
+    edges: np.ndarray  # utterance i has the frames `edges[i]:edges[i + 1]`
+
+    @property
+    def frames(self) -> int:
+        return int(self.edges[-1])
+
+    def path(self, name: Stored) -> Path:
+        return self.folder / f"{name}.npy"
+
+    def save(self, name: Stored, array: np.ndarray) -> None:
+        """Store an array whole or not at all. Numpy's own writer would hide that the disk is full."""
+        array = np.ascontiguousarray(array)
+        with atomic(self.path(name)) as temporary, temporary.open("wb") as file:
+            np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+            file.write(array.data)
+
+    def load(self, name: Stored) -> np.ndarray:
+        return np.load(self.path(name))
+
+    def split(self, frames: np.ndarray) -> list[np.ndarray]:
+        """Cut an array [frame, ...] into one for each utterance."""
+        return np.split(frames, self.edges[1:-1])
+
+    def by_utterance(self, name: Stored) -> list[np.ndarray]:
+        """Load a stored array [frame, ...] as one for each utterance."""
+        return self.split(self.load(name))
+
+    def shares(self) -> list[slice]:
+        """Return the utterances of each share."""
+        firsts = np.flatnonzero(np.diff(self.share, prepend=-1)).tolist()
+        return [slice(first, stop) for first, stop in pairwise([*firsts, len(self.share)])]
+
+    def sounds(self) -> list[Sound]:
+        return list(map(Sound, self.by_utterance("analysis"), self.by_utterance("loud")))
+
+
+class _Entry(NamedTuple):
+    """An utterance that is to go into a batch."""
+
+    utterance: Utterance
+    script: Script
+    share: int
+
+
+class _Plan(NamedTuple):
+    """A batch whose audio has yet to be read."""
+
+    folder: Path
+    entries: list[_Entry]
+
+
+def make_batches(
+    utterances: Sequence[Utterance], scripts: Sequence[Script], front_end: str, folder: Path
+) -> tuple[list[Batch], list[Problem]]:
+    """Analyse the audio into batches in `folder`. What cannot be read, or is too short for its phones, is listed."""
+    batches = []
+    problems = []
+    plans = _plan_batches(utterances, scripts, folder)
+    for batch, own_problems in parallel_map(partial(_analyse, front_end), plans, "Analysing"):
+        problems += own_problems
+        if batch.utterances:
+            batches.append(batch)
+    return batches, problems
+
+
+def sum_over(batches: Sequence[Batch], function: Callable[[Batch], Summable], description: str) -> Summable:
+    """Add up a function of each batch, in the batches' order. Named tuples add up field by field."""
+    return reduce(_add, parallel_map(function, batches, description))
+
+
+def even_sample(batches: Sequence[Batch]) -> Sequence[Batch]:
+    """Return some batches to stand for a large corpus, where a fit needs all its data in memory."""
+    stride = -(-len(batches) // _SAMPLED_BATCHES)
+    return batches[::stride]
+
+
+def _plan_batches(utterances: Sequence[Utterance], scripts: Sequence[Script], folder: Path) -> list[_Plan]:
+    """Deal whole shares into batches of about equal length. Their number is even, which suits two workers."""
+    script_of = dict(zip(map(id, utterances), scripts, strict=True))
+    shares = list(turns(Corpus(list(utterances))))
+    ends = np.cumsum([share.seconds for share in shares])
+    batch_count = 2 * np.ceil(max(ends[-1] / _BATCH_S, _FEWEST_BATCHES) / 2)
+    entries: dict[int, list[_Entry]] = {}
+    for number, (share, end) in enumerate(zip(shares, ends, strict=True)):
+        middle = end - share.seconds / 2
+        batch = entries.setdefault(int(middle / ends[-1] * batch_count), [])
+        batch += [_Entry(utterance, script_of[id(utterance)], number) for utterance in share.utterances]
+    return [_Plan(folder / f"batch{number}", own) for number, own in entries.items()]
+
+
+def _analyse(front_end: str, plan: _Plan) -> tuple[Batch, list[Problem]]:
+    kept = []
+    sounds = []
+    problems = []
+    for entry in plan.entries:
+        try:
+            sound = Sound.of(read_audio(entry.utterance, RATE)[0], front_end)
+            if sound.frames < 3 * len(entry.script.plain):
+                raise too_short(entry.utterance)
+        except (TractwiseError, OSError) as error:
+            problems.append(as_problem(entry.utterance.recording, error))
+            continue
+        kept.append(entry)
+        sounds.append(sound._replace(samples=None))
+    batch = Batch(
+        plan.folder,
+        [entry.utterance for entry in kept],
+        [entry.script for entry in kept],
+        np.array([entry.share for entry in kept]),
+        np.cumsum([0, *(sound.frames for sound in sounds)]),
+    )
+    if sounds:
+        batch.save("analysis", np.vstack([sound.analysis for sound in sounds]))
+        batch.save("loud", np.concatenate([sound.loud for sound in sounds]))
+    return batch, problems
+
+
+def _add(a: Summable, b: Summable) -> Summable:
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        return type(a)(*map(add, a, b))
+    return add(a, b)
 
 
 class Turn(NamedTuple):
@@ -43,68 +192,6 @@ def turns(corpus: Corpus) -> Iterator[Turn]:
         share = ((seconds.cumsum() - seconds / 2) / seconds.sum() * np.ceil(seconds.sum() / TURN_S)).astype(int)
         for rows in np.split(np.arange(len(share)), np.flatnonzero(np.diff(share)) + 1):
             yield Turn([utterances[row] for row in rows], float(seconds[rows].sum()))
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Utterance i has the frames `edges[i]:edges[i + 1]` of each stored array, and belongs to turn `turn[i]`."""
-
-    folder: Path
-    utterances: Sequence[Utterance]
-    scripts: Sequence[Script]
-    turn: np.ndarray
-    edges: np.ndarray
-
-    def save(self, **arrays: np.ndarray) -> None:
-        for name, array in arrays.items():
-            with atomic(self.folder / f"{name}.npy") as temporary, temporary.open("wb") as file:
-                np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
-                file.write(np.ascontiguousarray(array).data)  # numpy's own writer would hide that the disk is full
-
-    def load(self, name: str) -> np.ndarray:
-        return np.load(self.folder / f"{name}.npy")
-
-    def each(self, name: str) -> list[np.ndarray]:
-        """A stored array, cut into utterances."""
-        return np.split(self.load(name), self.edges[1:-1])
-
-    def turns(self) -> list[slice]:
-        """The utterances of each turn."""
-        cuts = [*np.flatnonzero(np.diff(self.turn, prepend=-1)).tolist(), len(self.turn)]
-        return [slice(a, b) for a, b in pairwise(cuts)]
-
-    def sounds(self) -> list[Sound]:
-        return [Sound(*pair) for pair in zip(self.each("analysis"), self.each("loud"), strict=True)]
-
-
-def analysed(front_end: str, batch: Batch) -> tuple[Batch, list[Problem]]:
-    """Read and store a batch's sounds. What cannot be read, or is too short for its phones, is left out."""
-    sounds, problems = {}, []
-    for i, (utterance, script) in enumerate(zip(batch.utterances, batch.scripts, strict=True)):
-        try:
-            sound = Sound.of(read_audio(utterance, RATE)[0], front_end)
-            if len(sound.loud) < 3 * len(script.plain):
-                raise too_short(utterance)
-            sounds[i] = sound._replace(samples=None)
-        except (TractwiseError, OSError) as error:
-            problems.append(as_problem(utterance.recording, error))
-    if sounds:
-        batch.save(analysis=np.vstack([s.analysis for s in sounds.values()]))
-        batch.save(loud=np.concatenate([s.loud for s in sounds.values()]))
-    utterances, scripts = [batch.utterances[i] for i in sounds], [batch.scripts[i] for i in sounds]
-    edges = np.cumsum([0, *(len(sound.loud) for sound in sounds.values())])
-    return replace(batch, utterances=utterances, scripts=scripts, turn=batch.turn[list(sounds)], edges=edges), problems
-
-
-def total(function: Callable[[Batch], Any], batches: Sequence[Batch], description: str) -> Any:
-    """The sum over batches, taken in their order. Tuples add up item by item."""
-    parts = parallel_map(function, batches, description)
-    return reduce(lambda a, b: tuple(map(add, a, b)) if isinstance(a, tuple) else a + b, parts)
-
-
-def sample(batches: Sequence[Batch]) -> Sequence[Batch]:
-    """An even sample that stands for a large corpus, where a fit needs it all in memory."""
-    return batches[:: -(-len(batches) // _SAMPLE)]
 
 
 def too_short(utterance: Utterance) -> TractwiseError:

@@ -1,7 +1,8 @@
-"""What the network learns from: the aligned training speech, for ever, in random order and never twice alike."""
+"""What the network learns from: the aligned training speech, endlessly, in random order and never twice alike."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,133 +11,189 @@ from tractwise.acoustics.spectra import RATE
 from tractwise.errors import TractwiseError
 from tractwise.formats.audio import read_audio
 from tractwise.hmm.hmnet import PAUSE, PLACEHOLDER, HMnet
-from tractwise.labelling.model import Model
 from tractwise.scorers.encoder import Encoder
-from tractwise.scorers.network import (
-    normalised_mel,
-    side_inputs,
-    spectrum_sums,
-)
+from tractwise.scorers.gaussian import GaussianScorer
+from tractwise.scorers.network import SPEAKER_INPUTS, normalised_mel, side_inputs, spectrum_sums
 from tractwise.scorers.neural import NetworkScorer
 from tractwise.scorers.sound import Sound
 from tractwise.scorers.vtln import VtlnStatistics, warped_cepstra
-from tractwise.training.augmentation import Conditions, mask
-from tractwise.training.batches import Batch
-from tractwise.training.realignment import store_alignment
+from tractwise.training.augmentation import Conditions, mask_in_time, spec_augment
+from tractwise.training.batches import Batch, Stored
+from tractwise.training.realignment import UNALIGNED, store_alignment
 
-_LONGEST, _SHARD = 800, 1800  # frames: at most in an example, and at least in a shard
-_SESSION, _POOL = 6, 200  # examples recorded under the same conditions; examples shuffled together
-_OPEN = 128  # files kept open
-_TOLD = 0.9  # how often the network is told who speaks
-_JITTER = 0.035  # SD of the log warp about the speaker's
-_CHANNEL_DROPOUT = 0.2  # the share of an encoder's channels that is blanked
-_TEMPO = -0.2, 0.35  # the range of its logarithm
+NO_TARGET = -1  # in place of the state of a frame whose phone is not known
+
+_LONGEST_EXAMPLE_FRAMES = 800
+_PAUSE_MARGIN_FRAMES = 5  # of pause on both sides, for a cut to be in a pause
+_SHARD_FRAMES = 1800  # at least
+_SESSION_EXAMPLES = 6  # of one speaker, recorded under the same conditions
+_SHUFFLED_EXAMPLES = 200
+_OPEN_FILES = 128
+
+_BABBLE_VOICES = 5
+_VTLN_FRAMES = 100  # from which a session's warp is estimated
+_KNOWN_SPEAKER_CHANCE = 0.9  # otherwise the network is told nothing of the speaker, as with `--adapt none`
+_SESSION_SPECTRUM_CHANCE = 0.8  # otherwise a known speaker's mean spectrum is that of one example
+_LOG_WARP_JITTER_SD = 0.035
+_LOG_TEMPO_RANGE = -0.2, 0.35
+_ENCODER_CHANNEL_DROPOUT = 0.2
+_STEPS_PER_ENCODER_MASK = 25
+_LONGEST_ENCODER_MASK = 4  # steps
 
 
 class Example(NamedTuple):
-    """The network's inputs, the state at each frame (-1: unknown), and the phones that were said."""
+    """The network's inputs and targets for a few seconds of speech."""
 
-    mel: np.ndarray
-    side: np.ndarray
-    states: np.ndarray
-    said: np.ndarray
+    mel: np.ndarray  # [frame, band]
+    side: np.ndarray  # [step, ...], from `side_inputs`
+    states: np.ndarray  # [frame], or NO_TARGET
+    phones: np.ndarray  # in the order in which they were said, without pauses
 
 
 class _Span(NamedTuple):
-    """Frames `start:stop` of one of a batch's utterances. `stored` opens the batch's arrays."""
+    """The frames `start:stop` of one of a batch's utterances. `mapped` opens a stored array without reading it."""
 
-    stored: Callable[[str], np.ndarray]
-    edges: np.ndarray
+    batch: Batch
     utterance: int
     start: int
     stop: int
+    mapped: Callable[[Path], np.ndarray]
 
-    def load(self, name: str) -> np.ndarray:
-        return self.stored(name)[self.edges[self.utterance] :][self.start : self.stop]
+    def load(self, name: Stored) -> np.ndarray:
+        offset = self.batch.edges[self.utterance]
+        return self.mapped(self.batch.path(name))[offset + self.start : offset + self.stop]
 
     def encoded(self) -> np.ndarray:
-        """The encoder's frames from the start of the utterance on."""
-        return self.stored("encoded")[((np.diff(self.edges) + 1) // 2)[: self.utterance].sum() :]
+        """The encoder's frames, each of which covers two of ours, from the start of the utterance on."""
+        lengths = (np.diff(self.batch.edges) + 1) // 2
+        return self.mapped(self.batch.path("encoded"))[lengths[: self.utterance].sum() :]
 
 
-def prepare(model: Model, encoder: Encoder | None, batch: Batch) -> None:
-    """Store the batch's alignment and its `encoded` frames."""
-    store_alignment(model.scorer.gaussian, batch)
+def store_targets(scorer: GaussianScorer, encoder: Encoder | None, batch: Batch) -> None:
+    """Store the batch's alignment and, if there is an encoder, its "encoded" frames."""
+    store_alignment(scorer, batch)
     if encoder:
-        batch.save(encoded=np.vstack([encoder(read_audio(u, RATE)[0]) for u in batch.utterances]))
+        encoded = [encoder(read_audio(utterance, RATE)[0]) for utterance in batch.utterances]
+        batch.save("encoded", np.vstack(encoded))
 
 
-def shards(model: Model, batches: Sequence[Batch], rng: np.random.Generator) -> Iterator[list[Example]]:
-    """Lists of examples, of about twenty seconds each."""
-    mapped = lru_cache(_OPEN)(lambda folder, name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")))
-    turns = [spans for b in batches for spans in _turns(model.net, b, partial(mapped, b.folder)) if spans]
-    if not turns:
+def shards(scorer: NetworkScorer, batches: Sequence[Batch], rng: np.random.Generator) -> Iterator[list[Example]]:
+    """Yield lists of examples without end. Each holds about twenty seconds, and is one worker's part of an update."""
+    speakers = _spans_by_speaker(scorer.gaussian.net, batches)
+    if not speakers:
         raise TractwiseError("No recording could be aligned with its transcript. Check that they belong together.")
     pool: list[Example] = []
-    while True:
-        sessions = [
-            [spans[i] for i in chosen]
-            for spans in turns
-            for chosen in np.array_split(rng.permutation(len(spans)), -(-len(spans) // _SESSION))
-        ]
+    while True:  # an epoch
+        sessions = [session for spans in speakers for session in _draw_sessions(spans, rng)]
         for index in rng.permutation(len(sessions)):
-            voices = (sessions[other][0].load("analysis") for other in rng.integers(len(sessions), size=5))
-            pool += _session(model, sessions[index], Conditions.draw(rng, voices), rng)
-            while len(pool) > _POOL:
-                shard: list[Example] = []
-                while pool and sum(len(example.mel) for example in shard) < _SHARD:
-                    shard.append(pool.pop(rng.integers(len(pool))))
-                yield shard
+            others = rng.integers(len(sessions), size=_BABBLE_VOICES)
+            conditions = Conditions.draw(rng, (sessions[other][0].load("analysis") for other in others))
+            pool += _session_examples(scorer, sessions[index], conditions, rng)
+            while len(pool) > _SHUFFLED_EXAMPLES:
+                yield _take_shard(pool, rng)
 
 
-def _turns(net: HMnet, batch: Batch, stored: Callable[[str], np.ndarray]) -> Iterator[list[_Span]]:
-    states = batch.each("state")
-    for turn in batch.turns():
-        aligned = [i for i in range(turn.start, turn.stop) if states[i][0] >= 0]
-        yield [_Span(stored, batch.edges, i, *cut) for i in aligned for cut in _cuts(net, states[i], 0, len(states[i]))]
+def _spans_by_speaker(net: HMnet, batches: Sequence[Batch]) -> list[list[_Span]]:
+    """The aligned speech of each speaker who has any, in spans short enough for an example."""
+
+    @lru_cache(_OPEN_FILES)
+    def mapped(path: Path) -> np.ndarray:
+        return np.asarray(np.load(path, mmap_mode="r"))
+
+    speakers = []
+    for batch in batches:
+        alignments = batch.by_utterance("state")
+        for share in batch.shares():
+            spans = []
+            for utterance, states in enumerate(alignments[share], share.start):
+                if states[0] != UNALIGNED:
+                    cuts = _example_spans(net, states, 0, len(states))
+                    spans += [_Span(batch, utterance, start, stop, mapped) for start, stop in cuts]
+            if spans:
+                speakers.append(spans)
+    return speakers
 
 
-def _cuts(net: HMnet, states: np.ndarray, start: int, stop: int) -> list[tuple[int, int]]:
-    """Halve a long stretch: in a pause if there is one near the middle, or else between phones."""
-    if stop - start <= _LONGEST:
+def _example_spans(net: HMnet, states: np.ndarray, start: int, stop: int) -> list[tuple[int, int]]:
+    """Halve the frames `start:stop` until they fit an example: in a pause near the middle, or else between phones."""
+    if stop - start <= _LONGEST_EXAMPLE_FRAMES:
         return [(start, stop)]
-    frames = np.arange(start + (stop - start) // 4, stop - (stop - start) // 4)
-    paused = (net.centre[states[frames - 5]] == PAUSE) & (net.centre[states[frames + 5]] == PAUSE)
-    onset = (net.begin[states[frames]] == 0) & (states[frames] != states[frames - 1])
-    cut = int(frames[np.argmax(2 * paused + onset - np.abs(frames - frames.mean()) / len(frames))])
-    return _cuts(net, states, start, cut) + _cuts(net, states, cut, stop)
+    quarter = (stop - start) // 4
+    frames = np.arange(start + quarter, stop - quarter)
+    is_pause = net.centre == PAUSE
+    in_pause = is_pause[states[frames - _PAUSE_MARGIN_FRAMES]] & is_pause[states[frames + _PAUSE_MARGIN_FRAMES]]
+    begins_phone = (net.begin[states[frames]] == 0) & (states[frames] != states[frames - 1])
+    off_centre = np.abs(frames - frames.mean()) / len(frames)  # under 1, so it only breaks ties
+    cut = int(frames[np.argmax(2 * in_pause + begins_phone - off_centre)])
+    return _example_spans(net, states, start, cut) + _example_spans(net, states, cut, stop)
 
 
-def _session(model: Model, spans: list[_Span], conditions: Conditions, rng: np.random.Generator) -> Iterator[Example]:
-    """One speaker under one set of conditions. The speaker is inferred as in use: from all of it, or from one span."""
-    scorer = model.scorer
-    assert isinstance(scorer, NetworkScorer)
+def _draw_sessions(spans: list[_Span], rng: np.random.Generator) -> list[list[_Span]]:
+    """Deal one speaker's spans at random into sessions of nearly equal size."""
+    session_count = -(-len(spans) // _SESSION_EXAMPLES)
+    return [[spans[i] for i in chosen] for chosen in np.array_split(rng.permutation(len(spans)), session_count)]
+
+
+def _take_shard(pool: list[Example], rng: np.random.Generator) -> list[Example]:
+    shard = []
+    frames = 0
+    while pool and frames < _SHARD_FRAMES:
+        shard.append(pool.pop(rng.integers(len(pool))))
+        frames += len(shard[-1].mel)
+    return shard
+
+
+def _session_examples(
+    scorer: NetworkScorer, spans: list[_Span], conditions: Conditions, rng: np.random.Generator
+) -> Iterator[Example]:
+    """One speaker under one set of conditions. The speaker is inferred from the degraded sound, as they are in use."""
+    net = scorer.gaussian.net
     sounds = [Sound(conditions(span.load("analysis"), rng), span.load("loud")) for span in spans]
-    warp = 1.0
-    if any(sound.loud.any() for sound in sounds):
-        warp = scorer.reference.estimate(
-            scorer.reference.accumulate(VtlnStatistics(), warped_cepstra(sounds, "mel", most=100))
-        )[0]
-    spectrum = np.sum([spectrum_sums(sound.analysis) for sound in sounds], 0)
+    session_warp = _estimate_warp(scorer, sounds)
+    session_spectrum = np.sum([spectrum_sums(sound.analysis) for sound in sounds], 0)
     for span, sound in zip(spans, sounds, strict=True):
-        states, told = span.load("state"), rng.random() < _TOLD
-        phones = model.net.centre[states]
-        frames = _frames(phones == PAUSE, rng)
-        powers, own = sound.analysis[frames], round(np.exp(rng.normal(0, _JITTER)) * (warp if told else 1.0), 2)
-        mel = normalised_mel(powers, own, spectrum if told and rng.random() < 0.8 else spectrum_sums(powers))
-        side = side_inputs(span.start + frames, own if told else None, span.encoded() if scorer.encoder else None)
-        mask(mel, rng)
+        states = span.load("state")
+        phones = net.centre[states]
+        is_known = rng.random() < _KNOWN_SPEAKER_CHANCE
+        frames = _draw_frames(phones == PAUSE, rng)
+        powers = sound.analysis[frames]
+
+        jitter = np.exp(rng.normal(0, _LOG_WARP_JITTER_SD))
+        warp = round(jitter * (session_warp if is_known else 1.0), 2)  # few values, so filter banks can be cached
+        uses_session = is_known and rng.random() < _SESSION_SPECTRUM_CHANCE
+        mel = normalised_mel(powers, warp, session_spectrum if uses_session else spectrum_sums(powers))
+        spec_augment(mel, rng)
+
+        encoded = span.encoded() if scorer.encoder else None
+        side = side_inputs(span.start + frames, warp if is_known else None, encoded)
         if scorer.encoder:
-            encoded = side[:, 2:]
-            encoded *= (rng.random(encoded.shape[1]) > _CHANNEL_DROPOUT) / np.float32(1 - _CHANNEL_DROPOUT)
-            for first in rng.integers(len(side), size=rng.poisson(len(side) / 25)):
-                encoded[first : first + rng.integers(1, 5)] = 0
-        said = phones[(np.diff(states, prepend=-1) != 0) & (model.net.begin[states] == 0) & (phones != PAUSE)]
-        yield Example(mel, side, np.where(phones == PLACEHOLDER, -1, states)[frames], said)
+            _mask_encoded(side[:, SPEAKER_INPUTS:], rng)
+
+        begins_phone = (np.diff(states, prepend=-1) != 0) & (net.begin[states] == 0)
+        targets = np.where(phones == PLACEHOLDER, NO_TARGET, states)
+        yield Example(mel, side, targets[frames], phones[begins_phone & (phones != PAUSE)])
 
 
-def _frames(silent: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _estimate_warp(scorer: NetworkScorer, sounds: list[Sound]) -> float:
+    if not any(sound.loud.any() for sound in sounds):
+        return 1.0
+    statistics = scorer.reference.accumulate(VtlnStatistics(), warped_cepstra(sounds, "mel", most=_VTLN_FRAMES))
+    warp, _ = scorer.reference.estimate(statistics)
+    return warp
+
+
+def _draw_frames(is_pause: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The frames to keep: at another tempo, and with some of the pause at either end cut off."""
-    start = silent.argmin() * (1 - rng.random() ** 2)
-    stop = len(silent) - silent[::-1].argmin() * (1 - rng.random() ** 2)
-    return np.arange(start, stop - 1e-6, np.exp(rng.uniform(*_TEMPO))).astype(int)
+    leading_pause = is_pause.argmin()
+    trailing_pause = is_pause[::-1].argmin()
+    start = leading_pause * (1 - rng.random() ** 2)
+    stop = len(is_pause) - trailing_pause * (1 - rng.random() ** 2)
+    tempo = np.exp(rng.uniform(*_LOG_TEMPO_RANGE))
+    return np.arange(start, stop - 1e-6, tempo).astype(int)
+
+
+def _mask_encoded(encoded: np.ndarray, rng: np.random.Generator) -> None:
+    """Blank some channels and some steps of `encoded` [step, channel] in place, as the encoder hears no noise."""
+    kept_channels = rng.random(encoded.shape[1]) > _ENCODER_CHANNEL_DROPOUT
+    encoded *= kept_channels / np.float32(1 - _ENCODER_CHANNEL_DROPOUT)
+    mask_in_time(encoded, rng, _STEPS_PER_ENCODER_MASK, _LONGEST_ENCODER_MASK)

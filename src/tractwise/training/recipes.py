@@ -1,80 +1,149 @@
-"""The order of the training stages for each recipe, and model sizes that suit the amount of speech."""
+"""The table of recipes, each a sequence of stages, and model sizes that suit the amount of speech."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple, Self
 
-import numpy as np
-
+from tractwise.acoustics.frontends import FRONT_ENDS
 from tractwise.errors import TractwiseError
 from tractwise.extras import require_extra
 from tractwise.hmm.grammar import phone_bigram
 from tractwise.hmm.hmnet import HMnet
-from tractwise.hmm.mixtures import Mixtures
 from tractwise.labelling.model import Model
 from tractwise.language.lexicon import Lexicon
 from tractwise.scorers.encoder import DEFAULT_ENCODER, Encoder
 from tractwise.scorers.gaussian import GaussianScorer
 from tractwise.scorers.sound import cepstral_front_end
-from tractwise.speakers.gaussians import Gaussians
 from tractwise.training import adaptive_training, flat_start, tying
 from tractwise.training.batches import Batch
 
-Stage = Callable[[Model, Sequence[Batch]], Model]
-
-FRONT_ENDS = {"default": "mel", "naito1998": "lpc", "neural": "mel", "encoder": "mel"}  # of each recipe
-NETWORK_UPDATES = {"neural": 1200, "encoder": 400}  # for one hour of speech
-_ROUND = 500  # updates
+_NAITO_STATES = 200  # as in the paper
+_FLAT_START_HOURS = 0.8  # of speech in each iteration of the flat start, at most about
+_UPDATES_PER_STAGE = 500  # of a network: a few minutes, so that an interruption loses little
 
 
-def untrained(recipe: str, name: str, net: HMnet, lexicon: Lexicon, batches: Sequence[Batch]) -> Model:
-    """All that is known before any alignment: the phone bigram and the reference speaker."""
-    plain = recipe == "naito1998"
-    features = flat_start.first_features(name, plain)
-    shape = len(net), features.projection.matrix.shape[1]
-    mixtures = Mixtures(Gaussians(np.zeros(shape), np.ones(shape)), np.ones(len(net)), np.arange(len(net)))
-    bigram = phone_bigram((script.plain for batch in batches for script in batch.scripts), len(net.phones))
-    warps = None if plain else flat_start.fit_warps(batches, name)
-    return Model(GaussianScorer(net, features, mixtures, 0.1 / cepstral_front_end(name).step, warps), bigram, lexicon)
+class Sizes(NamedTuple):
+    """How large a model so many `hours` of speech can train."""
+
+    hours: float
+    states: int
+    gaussians: int
+
+    @classmethod
+    def of(cls, batches: Sequence[Batch], front_end: str) -> Self:
+        hours = sum(batch.frames for batch in batches) * cepstral_front_end(front_end).step / 3600
+        states = min(330 * hours**0.4, 1500)
+        gaussians = min(6000 * hours, 6600 * (hours / 3) ** 0.3, 16_000)
+        return cls(hours, round(states), round(gaussians))
 
 
-def stages(recipe: str, hours: float) -> list[Stage]:
-    """The Gaussian stages of a recipe."""
-    start = partial(flat_start.flat_start, passes=12 if hours > 1 else 20, share=max(round(hours / 0.8), 1))
-    if recipe == "naito1998":
-        grow = partial(tying.split_states, size=200, discriminants=False)
-        settle = partial(flat_start.baum_welch, passes=2)
-        return [partial(_on_gaussians, stage) for stage in (start, grow, settle)]
-    states, gaussians = round(min(330 * hours**0.4, 1500)), round(min(6000 * hours, 6600 * (hours / 3) ** 0.3, 16_000))
-    split = partial(tying.split_states, size=states, discriminants=True)
-    fit = partial(adaptive_training.fit_mixtures, size=gaussians)
-    pool = [partial(adaptive_training.fit_pooled, size=gaussians)] if recipe == "default" else []
-    return [partial(_on_gaussians, stage) for stage in (start, split, fit, split, partial(fit, last=True), *pool)]
+class Stage(NamedTuple):
+    """A step from one model to the next. Its `name` is that of its checkpoint."""
+
+    name: str
+    run: Callable[[Model, Sequence[Batch]], Model]
 
 
-def _on_gaussians(
-    stage: Callable[[GaussianScorer, Sequence[Batch]], GaussianScorer], model: Model, batches: Sequence[Batch]
-) -> Model:
-    return replace(model, scorer=stage(model.scorer.gaussian, batches))
+GaussianStage = Callable[[GaussianScorer, Sequence[Batch], Sizes], GaussianScorer]
 
 
-def encoder_for(recipe: str, name: str, encoder: str | None) -> Encoder | None:
-    """The encoder that a recipe reads, if any. What a network could not be trained with is refused now, not later."""
-    if encoder and recipe != "encoder":
+def _flat_start(scorer: GaussianScorer, batches: Sequence[Batch], sizes: Sizes) -> GaussianScorer:
+    iterations = 12 if sizes.hours > 1 else 20
+    stride = max(round(sizes.hours / _FLAT_START_HOURS), 1)
+    return flat_start.flat_start(scorer, batches, iterations, stride)
+
+
+def _lda_and_tying(scorer: GaussianScorer, batches: Sequence[Batch], sizes: Sizes) -> GaussianScorer:
+    return tying.tie_states(scorer, batches, sizes.states, new_features=True)
+
+
+def _rough_sat(scorer: GaussianScorer, batches: Sequence[Batch], sizes: Sizes) -> GaussianScorer:
+    return adaptive_training.train_adaptively(scorer, batches, sizes.gaussians, final=False)
+
+
+def _final_sat(scorer: GaussianScorer, batches: Sequence[Batch], sizes: Sizes) -> GaussianScorer:
+    return adaptive_training.train_adaptively(scorer, batches, sizes.gaussians, final=True)
+
+
+def _pooled_mixtures(scorer: GaussianScorer, batches: Sequence[Batch], sizes: Sizes) -> GaussianScorer:
+    return adaptive_training.train_pooled(scorer, batches, sizes.gaussians)
+
+
+def _naito_tying(scorer: GaussianScorer, batches: Sequence[Batch], sizes: Sizes) -> GaussianScorer:
+    return tying.tie_states(scorer, batches, _NAITO_STATES, new_features=False)
+
+
+def _baum_welch(scorer: GaussianScorer, batches: Sequence[Batch], sizes: Sizes) -> GaussianScorer:
+    return flat_start.baum_welch(scorer, batches, iterations=2)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The stages that train a Gaussian model, and what is then trained from it."""
+
+    gaussian_stages: tuple[GaussianStage, ...]
+    front_end: str = "mel"
+    normalises_speakers: bool = True  # by VTLN and cepstral mean normalisation
+    network_updates: int = 0  # for one hour of speech; 0: there is no network
+    reads_encoder: bool = False
+    has_clusters: bool = False
+    extra: str | None = None  # that training needs installed
+
+    def untrained_model(self, net: HMnet, lexicon: Lexicon, batches: Sequence[Batch]) -> Model:
+        """Return a model with all that is known before any alignment: the phone bigram and the reference speaker."""
+        scorer = flat_start.untrained_scorer(net, self.front_end, batches, normalised=self.normalises_speakers)
+        sentences = (script.plain for batch in batches for script in batch.scripts)
+        return Model(scorer, phone_bigram(sentences, len(net.phones)), lexicon)
+
+    def stages(self, sizes: Sizes, encoder: Encoder | None) -> Iterator[Stage]:
+        """Yield the Gaussian stages and then the network's."""
+        for stage in self.gaussian_stages:
+            yield Stage(stage.__name__.strip("_"), partial(_run_gaussian_stage, stage, sizes))
+        if self.network_updates:
+            yield from _network_stages(max(round(self.network_updates * sizes.hours**0.7), 1), encoder)
+
+
+_ADAPTIVE = (_flat_start, _lda_and_tying, _rough_sat, _lda_and_tying, _final_sat)
+RECIPES = {
+    "default": Recipe((*_ADAPTIVE, _pooled_mixtures)),
+    "naito1998": Recipe((_flat_start, _naito_tying, _baum_welch), "lpc", normalises_speakers=False, has_clusters=True),
+    "neural": Recipe(_ADAPTIVE, network_updates=1200, extra="neural"),
+    "encoder": Recipe(_ADAPTIVE, network_updates=400, reads_encoder=True, extra="encoder"),
+}
+
+
+def choose_recipe(name: str, front_end: str | None) -> Recipe:
+    """Look up a recipe, with the user's `front_end` in place of its own. What cannot work is refused now, not later."""
+    if name not in RECIPES:
+        raise TractwiseError(f"There is no recipe {name!r}. Choose from {', '.join(RECIPES)}.")
+    recipe = replace(RECIPES[name], front_end=front_end or RECIPES[name].front_end)
+    if recipe.front_end not in FRONT_ENDS:
+        raise TractwiseError(f"There is no front end {front_end!r}. Choose from {', '.join(FRONT_ENDS)}.")
+    if recipe.network_updates and recipe.front_end != "mel":
+        raise TractwiseError(f"The {name} recipe reads mel energies. Leave out --front-end.")
+    if recipe.extra:
+        require_extra(recipe.extra, f"The {name} recipe")
+    return recipe
+
+
+def choose_encoder(recipe: Recipe, name: str | None) -> Encoder | None:
+    """Load the encoder that a recipe reads, if it reads one."""
+    if recipe.reads_encoder:
+        return Encoder.named(name or DEFAULT_ENCODER)
+    if name:
         raise TractwiseError("--encoder goes with --recipe encoder. Add that, or leave it out.")
-    if recipe in NETWORK_UPDATES:
-        if name != "mel":
-            raise TractwiseError(f"The {recipe} recipe reads mel energies. Leave out --front-end.")
-        require_extra(recipe, f"The {recipe} recipe")
-    return Encoder.named(encoder or DEFAULT_ENCODER) if recipe == "encoder" else None
+    return None
 
 
-def network_stages(recipe: str, hours: float, encoder: Encoder | None) -> list[Stage]:
-    """The stages that follow the Gaussian ones. Each lasts a few minutes, so an interruption loses little."""
-    if recipe not in NETWORK_UPDATES:
-        return []
-    from tractwise.training.network_training import learn, start
+def _run_gaussian_stage(stage: GaussianStage, sizes: Sizes, model: Model, batches: Sequence[Batch]) -> Model:
+    return replace(model, scorer=stage(model.scorer.gaussian, batches, sizes))
 
-    total = max(round(NETWORK_UPDATES[recipe] * hours**0.7), 1)
-    rounds = [range(first, min(first + _ROUND, total)) for first in range(0, total, _ROUND)]
-    return [partial(start, encoder=encoder), *(partial(learn, updates=updates, total=total) for updates in rounds)]
+
+def _network_stages(total: int, encoder: Encoder | None) -> Iterator[Stage]:
+    from tractwise.training.network_training import start_network, train_network  # which imports torch
+
+    yield Stage("network_start", partial(start_network, encoder=encoder))
+    for first in range(0, total, _UPDATES_PER_STAGE):
+        updates = range(first, min(first + _UPDATES_PER_STAGE, total))
+        yield Stage("network", partial(train_network, updates=updates, total=total))

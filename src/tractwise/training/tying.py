@@ -1,4 +1,4 @@
-"""The stage of training that chooses the features and ties the triphones' states."""
+"""The stage of training that estimates the LDA+MLLT features and ties the triphones' states."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,9 +6,9 @@ from functools import partial, reduce
 
 import numpy as np
 
-from tractwise.hmm import splitting
 from tractwise.hmm.hmnet import SPEECH, HMnet
-from tractwise.hmm.mixtures import VARIANCE_FLOOR, Mixtures
+from tractwise.hmm.mixtures import Mixtures, variance_floor
+from tractwise.hmm.splitting import Growth, Limits, TriphoneStatistics, Visits, grow
 from tractwise.parallel import parallel_map
 from tractwise.scorers.adaptation import frame_weights
 from tractwise.scorers.features import Features, splice
@@ -17,62 +17,98 @@ from tractwise.scorers.manners import MANNER_PRIOR_FRAMES, with_manner_prior
 from tractwise.speakers.gaussians import Gaussians
 from tractwise.speakers.projection import lda
 from tractwise.speakers.statistics import Statistics
-from tractwise.training.batches import Batch, sample, total
-from tractwise.training.realignment import realigned, stored_features, stored_visits
+from tractwise.training.batches import Batch, even_sample, sum_over
+from tractwise.training.diagnostics import floored_variances, log
+from tractwise.training.realignment import UNALIGNED, realign, stored_features, stored_visits
 from tractwise.training.transforms import semi_tied
 
-DIMENSIONS = 40
-_CONTEXT_S = 0.06  # either side of a frame
+_LDA_DIMENSIONS = 40
+_SPLICED_FRAMES = 6  # on either side of a frame
+_SPLICE_STEP_S = 0.01
+_COVARIANCE_PRIOR_FRAMES = 100  # of the identity, which is what LDA makes the mean within-state covariance
+_LEAST_STATE_S = 1.0  # of speech, that each child of a split must have
 
 
-def split_states(model: GaussianScorer, batches: Sequence[Batch], size: int, *, discriminants: bool) -> GaussianScorer:
-    """Align, choose the features that best tell the states apart if asked to, and grow a new HMnet of `size` states."""
-    model = realigned(model, batches)
-    if discriminants:
-        model = replace(model, features=_discriminants(model, batches))
-    net = HMnet.monophones(set(model.net.phones))
-    root = 3 * model.net.centre + model.net.begin // 2
-    plain = splitting.Contexts.merged(list(parallel_map(partial(_contexts, model, root, None), sample(batches)[::3])))
-    halves = Mixtures.single(plain.by_state(len(net))).gaussians
-    parts = parallel_map(partial(_contexts, model, root, halves), batches, "Splitting states")
-    data = reduce(lambda a, b: splitting.Contexts.merged([a, b]), parts)
-    floor = VARIANCE_FLOOR * data.halves.total().total().variance + 1e-8
-    net, statistics = splitting.grow(net, data, size, floor, 1 / model.features.step)
-    return replace(
-        model, net=net, mixtures=Mixtures.single(with_manner_prior(net, statistics, MANNER_PRIOR_FRAMES)), adaptive=None
-    )
+def tie_states(scorer: GaussianScorer, batches: Sequence[Batch], size: int, *, new_features: bool) -> GaussianScorer:
+    """Align, estimate `new_features` if asked to, and grow an HMnet of `size` states afresh from the monophones."""
+    scorer = realign(scorer, batches)
+    if new_features:
+        scorer = replace(scorer, features=_lda_mllt_features(scorer, batches))
+    monophones = HMnet.monophones(set(scorer.net.phones))
+    data = _triphone_statistics(scorer, batches, len(monophones))
+    limits = Limits(variance_floor(data.pooled()), _LEAST_STATE_S / scorer.features.step)
+    growth = grow(monophones, data, size, limits)
+    mixtures = Mixtures.single(with_manner_prior(growth.net, growth.statistics, MANNER_PRIOR_FRAMES))
+    _log_growth(growth, size, mixtures)
+    return replace(scorer, net=growth.net, mixtures=mixtures, adaptive=None)
 
 
-def _discriminants(model: GaussianScorer, batches: Sequence[Batch]) -> Features:
-    """LDA of spliced frames with the states as classes, then turned to suit diagonal Gaussians."""
-    offsets = np.arange(-6, 7) * round(_CONTEXT_S / 6 / model.features.step)
-    projection = lda(total(partial(_spliced, offsets, len(model.net)), batches, "Discriminants"), DIMENSIONS)
-    model = replace(model, features=Features(model.features.front_end, offsets, projection))
-    states = total(partial(_covariances, model), sample(batches), "Discriminants")
-    count, identity = states.count[:, None, None], np.eye(projection.matrix.shape[1])
-    turn = semi_tied(states.count + 1, (count * states.variance + 100 * identity) / (count + 100))
-    return replace(model.features, projection=replace(projection, matrix=projection.matrix @ turn.T))
+def _lda_mllt_features(scorer: GaussianScorer, batches: Sequence[Batch]) -> Features:
+    """LDA of spliced cepstra with the states as classes, and then a rotation that suits diagonal Gaussians."""
+    offsets = np.arange(-_SPLICED_FRAMES, _SPLICED_FRAMES + 1) * round(_SPLICE_STEP_S / scorer.features.step)
+    spliced = sum_over(batches, partial(_lda_statistics, offsets, len(scorer.net)), "Discriminants")
+    projection = lda(spliced, _LDA_DIMENSIONS)
+    scorer = replace(scorer, features=Features(scorer.features.front_end, offsets, projection))
+
+    states = sum_over(even_sample(batches), partial(_full_covariance_statistics, scorer), "Discriminants")
+    count = states.count[:, None, None]
+    prior = _COVARIANCE_PRIOR_FRAMES * np.eye(projection.matrix.shape[1])
+    covariance = (count * states.variance + prior) / (count + _COVARIANCE_PRIOR_FRAMES)
+    rotation = semi_tied(states.count + 1, covariance)
+    return replace(scorer.features, projection=replace(projection, matrix=projection.matrix @ rotation.T))
 
 
-def _spliced(offsets: np.ndarray, states: int, batch: Batch) -> Statistics:
-    """Each state's count and sum; the squares come already added up over states."""
-    state, x = batch.load("state"), splice(batch.load("cepstra"), offsets)
-    weight = frame_weights(state) * (state >= 0)
+def _lda_statistics(offsets: np.ndarray, states: int, batch: Batch) -> Statistics:
+    """Each state's count and sum of spliced cepstra. LDA needs the squares only added up over states, [1, dim, dim]."""
+    state = batch.load("state")
+    x = splice(batch.load("cepstra"), offsets)
+    weight = frame_weights(state) * (state != UNALIGNED)
     sums = Statistics.weighted(x, np.arange(len(x)), state.clip(0), weight, states)
     x *= np.sqrt(weight, dtype=np.float32)[:, None]
     return replace(sums, square=(x.T @ x)[None].astype(float))
 
 
-def _covariances(model: GaussianScorer, batch: Batch) -> Statistics:
+def _full_covariance_statistics(scorer: GaussianScorer, batch: Batch) -> Statistics:
+    """Each state's statistics over every other frame of speech, as neighbouring frames add little."""
     state = batch.load("state")
     frame = np.flatnonzero(state >= SPEECH)[::2]
-    return Statistics.of(stored_features(model, batch)[frame], state[frame], len(model.net), full=True)
+    return Statistics.of(stored_features(scorer, batch)[frame], state[frame], len(scorer.net), full=True)
 
 
-def _contexts(model: GaussianScorer, root: np.ndarray, halves: Gaussians | None, batch: Batch) -> splitting.Contexts:
-    """Statistics by monophone state and neighbours. Two halves of one temporal split make one visit again."""
-    table = stored_visits(model.net, batch)
-    first = np.flatnonzero(model.net.begin[table[:, 2]] % 2 == 0)
-    last = np.append(first[1:], len(table))[: len(first)] - 1
-    joined = np.column_stack([table[first, 0], table[last, 1], root[table[first, 2]], table[first, 3:]])
-    return splitting.contexts(stored_features(model, batch), joined, halves)
+def _triphone_statistics(scorer: GaussianScorer, batches: Sequence[Batch], states: int) -> TriphoneStatistics:
+    """The corpus's statistics by monophone state and neighbours.
+
+    A first pass over a sample gives a Gaussian for the early and the late half of each of those `states`.
+    """
+    rough = parallel_map(partial(_batch_statistics, scorer, None), even_sample(batches)[::3])
+    half_models = Mixtures.single(TriphoneStatistics.merged(list(rough)).halves_by_state(states)).gaussians
+    parts = parallel_map(partial(_batch_statistics, scorer, half_models), batches, "Splitting states")
+    return reduce(lambda so_far, part: TriphoneStatistics.merged([so_far, part]), parts)
+
+
+def _batch_statistics(scorer: GaussianScorer, half_models: Gaussians | None, batch: Batch) -> TriphoneStatistics:
+    visits = _monophone_visits(scorer.net, stored_visits(scorer.net, batch))
+    return TriphoneStatistics.of(stored_features(scorer, batch), visits, half_models)
+
+
+def _monophone_visits(net: HMnet, visits: Visits) -> Visits:
+    """The same alignment in monophone states. The two halves of a temporal split make one visit again."""
+    first = np.flatnonzero(~net.is_late_half[visits.state])
+    last = np.append(first, len(visits.state))[1:] - 1
+    state = net.monophone_state[visits.state[first]]
+    return Visits(visits.start[first], visits.stop[last], state, visits.left[first], visits.right[first])
+
+
+def _log_growth(growth: Growth, size: int, mixtures: Mixtures) -> None:
+    frames = growth.statistics.count.sum()
+    log.info(
+        "State tying: %d states (%d wanted), by %d splits, %d of them in time; "
+        "gain %.3f per frame over %.0f frames; %d variances floored",
+        len(growth.net),
+        size,
+        len(growth.splits),
+        sum(split.factor == "time" for split in growth.splits),
+        sum(split.gain for split in growth.splits) / frames,
+        frames,
+        floored_variances(mixtures, growth.statistics),
+    )

@@ -1,0 +1,55 @@
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tractwise.corpus.cutting import cut_at_quiet_moments, cut_to_length, split_aligned, with_boundaries
+from tractwise.corpus.records import Interval, Utterance
+
+BARE = Utterance("a", "a", "ann", Path("a.wav"))
+
+
+def spoken(pauses, start=0.0):
+    """An utterance with a word of three phones, 0.6 s in all, after each pause."""
+    words, phones, time = [], [], start
+    for number, pause in enumerate(pauses):
+        edges = (time + pause + np.array([0, 0.2, 0.4, 0.6])).tolist()
+        words.append(Interval(edges[0], edges[-1], f"w{number}"))
+        phones += [Interval(a, b, f"w{number}") for a, b in pairwise(edges)]
+        time = edges[-1]
+    return with_boundaries(Utterance("a", "a", "ann", Path("a.wav"), start, time), words, phones)
+
+
+@given(st.integers(0, 10**6), st.sampled_from([0, 0.02, 0.3]))
+def test_pieces_are_short_and_hold_every_word_once_with_its_own_phones(seed, pause_chance):
+    rng = np.random.default_rng(seed)
+    whole = spoken(rng.choice([0.2, 3], 300) * (rng.random(300) < pause_chance), start=7)
+    pieces = cut_to_length(whole, whole.end - whole.start)
+    assert sum((piece.text for piece in pieces), ()) == whole.text
+    assert whole.start <= pieces[0].start and pieces[-1].end <= whole.end
+    assert all(a.end <= b.start for a, b in pairwise(pieces))
+    for piece in pieces:
+        assert piece.phone_text == tuple(np.repeat(piece.text, 3))
+        assert piece.start <= piece.phones[0].start < piece.phones[-1].end <= piece.end < piece.start + 32
+
+
+def test_reading_never_cuts_running_speech_and_leaves_long_pauses_out():
+    first, second = split_aligned(spoken([0] * 150 + [10] + [0] * 10))
+    assert (len(first.words), first.end, second.start) == pytest.approx((150, 90.25, 99.75))
+
+
+def test_speech_without_boundaries_is_cut_evenly():
+    assert cut_to_length(BARE, 60) == [BARE]
+    assert [(piece.start, piece.end) for piece in cut_to_length(BARE, 150)] == [(0, 50), (50, 100), (100, 150)]
+
+
+def test_sound_is_cut_in_its_pauses_and_not_in_a_stops_closure():
+    samples = np.random.default_rng(0).normal(size=60 * 16000)
+    for middle, seconds in (10, 0.08), (20, 0.3), (41, 0.3):
+        samples[round((middle - seconds / 2) * 16000) : round((middle + seconds / 2) * 16000)] = 0
+    pieces = list(cut_at_quiet_moments(lambda start, end: samples[round(start * 16000) : round(end * 16000)], 60))
+    assert [start for start, _ in pieces] == pytest.approx([0, 20, 41], abs=0.02)
+    assert np.array_equal(np.concatenate([piece for _, piece in pieces]), samples)
