@@ -16,7 +16,6 @@ from tractwise.errors import TractwiseError
 from tractwise.formats.audio import read_audio
 from tractwise.hmm.hmnet import PLACEHOLDER, SPEECH
 from tractwise.hmm.search_graph import SearchGraph, SearchSettings
-from tractwise.jobs.cluster import LENGTHS, by_lengths, check_distance
 from tractwise.jobs.labelling import script_of, with_phones
 from tractwise.jobs.tract import tract
 from tractwise.labelling.labels import visits
@@ -27,6 +26,7 @@ from tractwise.scorers.gaussian import state_posteriors
 from tractwise.scorers.speaker import Speaker
 from tractwise.speakers.clustering import Clusters, Splitting
 from tractwise.speakers.distances import bhattacharyya, controlled
+from tractwise.speakers.length_clusters import LENGTHS, by_lengths, check_distance
 from tractwise.speakers.statistics import Statistics
 from tractwise.training.batches import Batch, Turn, seconds_of, too_short, turns
 from tractwise.training.recipes import Stage
