@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 import soundfile
@@ -53,10 +54,22 @@ def test_a_table_is_not_replaced_by_its_result(fails, command, tmp_path):
     assert "is an input" in fails(command, "t.csv", "-o", "./t.csv")
 
 
+@pytest.mark.parametrize(
+    "command",
+    [["measure", "in"], ["tract", "in"], ["cluster", "in"], ["score", "in", "in"], ["classify", "in", "--train", "in"]],
+)
+def test_an_edited_table_is_kept(make, examples, monkeypatch, command):
+    monkeypatch.chdir(make({"out.csv": "edited"}))
+    for speaker in ("man", "woman"):
+        shutil.copytree(examples / speaker, f"in/{speaker}")
+    app([*command, "-o", "out.csv"], standalone_mode=False)
+    assert Path("out.csv").read_text() == "edited" and Path("out.new.csv").stat().st_size
+
+
 def test_a_disk_that_fills_up_leaves_the_earlier_result(tmp_path):
     resource = pytest.importorskip("resource")
     (tmp_path / "text").write_text("".join(f"u{i} a b\n" for i in range(1000)))
-    (tmp_path / "out.csv").write_text("earlier")
+    write_result("earlier", tmp_path / "out.csv")
     done = subprocess.run(
         [*COMMAND, "score", "text", "text", "-o", "out.csv"],
         cwd=tmp_path,
@@ -66,7 +79,7 @@ def test_a_disk_that_fills_up_leaves_the_earlier_result(tmp_path):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
     )
     assert (done.returncode, done.stderr) == (1, "Error: out.csv: File too large.\n")
-    assert {path.name for path in tmp_path.iterdir()} == {"text", "out.csv"}
+    assert {path.name for path in tmp_path.iterdir()} == {"text", "out.csv", ".tractwise"}
     assert (tmp_path / "out.csv").read_text() == "earlier"
 
 

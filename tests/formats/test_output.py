@@ -34,6 +34,36 @@ def test_a_result_replaces_a_result_but_not_somebodys_work(tmp_path, caplog):
     assert write_result("fifth", path) == written_to(path) == path
 
 
+def test_a_table_replaces_our_own_but_not_an_edited_one_or_a_model(make):
+    folder = make({"my.model": b"PK\3\4"})
+    path = folder / "t.csv"
+    assert write_table([{"a": 1}], path) == write_table([{"a": 2}], path) == path
+    path.write_text("a\n2.5\n")
+    assert write_table([{"a": 3}], path) == written_to(path) == folder / "t.new.csv"
+    assert (path.read_text(), (folder / "t.new.csv").read_text()) == ("a\n2.5\n", "a\n3\n")
+    assert write_table([{"a": 3}], folder / "my.model") != folder / "my.model"
+    assert (folder / "my.model").read_bytes() == b"PK\3\4"
+
+
+@pytest.mark.parametrize("earlier", ["", "a\n1\n"])
+def test_an_empty_or_identical_table_without_a_digest_becomes_ours(make, earlier):
+    path = make({"t.csv": earlier}) / "t.csv"
+    assert write_table([{"a": 1}], path) == write_table([{"a": 2}], path) == path
+    assert path.read_text() == "a\n2\n"
+
+
+def test_a_table_is_written_through_a_link(make):
+    folder = make({"elsewhere/t.csv": ""})
+    (link := folder / "link.csv").symlink_to(folder / "elsewhere/t.csv")
+    assert write_table([{"a": 1}], link) == write_table([{"a": 2}], link) == link
+    assert (folder / "elsewhere/t.csv").read_text() == "a\n2\n" and not (folder / ".tractwise").exists()
+
+
+def test_the_digests_of_earlier_versions_are_recognised(make):
+    folder = make({"t.csv": "abc", ".tractwise": "ba7816bf8f01\n"})  # the start of the SHA-256 of "abc"
+    assert write_table([{"a": 1}], folder / "t.csv") == folder / "t.csv"
+
+
 @pytest.mark.parametrize("name", ["t.csv", "link.csv", "a.wav", "a.txt", "text", "sub", "t.csv/x.csv"])
 def test_an_output_that_would_replace_an_input_is_refused_first(make, name):
     folder = make({"t.csv": "x", "a.wav": 1, "a.txt": "x", "wav.scp": "a a.wav", "text": "a x", "sub/x": ""})

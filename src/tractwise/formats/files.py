@@ -22,7 +22,7 @@ log = logging.getLogger("tractwise")
 @contextmanager
 def atomic(path: str | Path) -> Iterator[Path]:
     """Give a temporary path to write to, with the same suffix. It becomes `path` only if the block succeeds."""
-    if is_stream(Path(path)):
+    if _is_stream(Path(path)):
         yield Path(path)
         return
     target = Path(path).resolve()
@@ -51,25 +51,32 @@ def write_result(text: str, path: str | Path, *, is_input: bool = False) -> Path
         return path
     if is_input or (path.exists() and not is_result(path)):
         written = write_result(text, path.with_name(f"{path.stem}.new{path.suffix}"))
-        log.warning("Kept %s, which is an input or was edited. The result is in %s.", path, written.name)
+        log.warning("Kept %s, which may be your own work. The result is in %s.", path, written.name)
         _diverted[path.absolute()] = written
         return written
-    with atomic(path) as temporary:
-        temporary.write_bytes(data)
-        enter_in_ledger(data, path.parent)
+    _write_and_enter(data, path)
     return path
+
+
+def write_named_result(text: str, path: Path) -> Path:
+    """As `write_result`, under a name that the user may have chosen, such as a link or /dev/stdout."""
+    data = as_utf8(text)
+    target = path.resolve() if path.is_symlink() and path.is_file() else path  # the ledger lies beside the file itself
+    if _is_stream(target):
+        with atomic(target) as stream:
+            stream.write_bytes(data)
+        return path
+    if target.is_file() and not is_result(target) and target.read_bytes() in (b"", data):
+        # Nothing would be lost. An empty file is what `mktemp` and the shell's `>` leave for a program to fill.
+        _write_and_enter(data, target)
+    written = write_result(text, target)
+    _diverted[path.absolute()] = path if written == target else written
+    return written_to(path)
 
 
 def written_to(path: str | Path) -> Path:
     """Where this process last put the result that was meant for `path`: there, or beside a file that was kept."""
     return _diverted.get(Path(path).absolute(), Path(path))
-
-
-def enter_in_ledger(data: bytes, folder: Path) -> None:
-    """Note that a file in `folder` with this content is a result, which a later run may replace."""
-    # In a shared folder the ledger may be another user's. Our result is then kept as if it had been edited.
-    with suppress(PermissionError), (folder / LEDGER).open("ab") as ledger:
-        ledger.write(_ledger_line(data))
 
 
 def is_result(path: Path) -> bool:
@@ -84,7 +91,7 @@ def is_result(path: Path) -> bool:
     return line in _ledgers[key]
 
 
-def is_stream(path: Path) -> bool:
+def _is_stream(path: Path) -> bool:
     """Whether a path is a device or a pipe, such as /dev/stdout, which is written to and never replaced."""
     return path.exists() and not path.is_file()
 
@@ -92,6 +99,15 @@ def is_stream(path: Path) -> bool:
 def as_utf8(text: str) -> bytes:
     """Encode text as valid UTF-8, even if it holds file names that the locale could not decode."""
     return text.encode(errors="surrogateescape").decode(errors="replace").encode()
+
+
+def _write_and_enter(data: bytes, path: Path) -> None:
+    """Write a file, and enter it in its folder's ledger as a result that a later run may replace."""
+    with atomic(path) as temporary:
+        temporary.write_bytes(data)
+        # In a shared folder the ledger may be another user's. Our result is then kept as if it had been edited.
+        with suppress(PermissionError), (path.parent / LEDGER).open("ab") as ledger:
+            ledger.write(_ledger_line(data))
 
 
 def _ledger_line(data: bytes) -> bytes:

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tractwise.corpus.problems import Problem
 from tractwise.errors import TractwiseError
 from tractwise.formats.audio import AUDIO_SUFFIXES
-from tractwise.formats.files import as_utf8, atomic, write_result
+from tractwise.formats.files import write_named_result, write_result
 from tractwise.formats.kaldi import KALDI_FILES
 from tractwise.formats.pairing import ANNOTATION_SUFFIXES, has_audio_beside
 
@@ -64,14 +64,11 @@ def write_table(
 ) -> Path:
     """Write a DataFrame, or dicts or named tuples with the same keys, as CSV, and return where it went.
 
-    With `keep`, for a name that the user did not choose, a file of theirs at `path` is kept (see `write_result`).
+    Our own earlier table at `path` is replaced. An edited one, or any other file, is kept, and the table goes beside it
+    as `NAME.new.csv`.
     """
     text = _format_csv(_dataframe_rows(table) if hasattr(table, "columns") else _record_rows(table))
-    if keep:
-        return write_result(text, path)
-    with atomic(path) as temporary:
-        temporary.write_bytes(as_utf8(text))
-    return Path(path)
+    return write_named_result(text, Path(path))
 
 
 def write_problems(problems: Iterable[Problem], path: str | Path) -> Path:
