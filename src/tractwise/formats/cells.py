@@ -128,7 +128,7 @@ def _as_table(rows: Rows, headings: list[str], unnamed: bool) -> pd.DataFrame:
     grid = grid.reindex(columns=range(len(headings)))
     columns = {}
     for position, heading in enumerate(headings):
-        cells = _plain_column(grid[position].fillna(""))
+        cells = _plain_column(grid[position])
         if heading:
             columns[heading] = cells
         elif unnamed and (cells != "").any():
@@ -137,9 +137,9 @@ def _as_table(rows: Rows, headings: list[str], unnamed: bool) -> pd.DataFrame:
 
 
 def _plain_column(cells: pd.Series) -> pd.Series:
-    """Apply `_plain` once to each distinct cell."""
+    """Apply `_plain` once to each distinct cell. A missing cell has the code -1, and so becomes the "" at the end."""
     codes, distinct = pd.factorize(cells)
-    return pd.Series([_plain(cell) for cell in distinct]).take(codes).set_axis(cells.index)
+    return pd.Series([*map(_plain, distinct.tolist()), ""]).take(codes).set_axis(cells.index)
 
 
 def _plain(cell: str) -> str:

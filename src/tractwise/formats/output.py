@@ -73,7 +73,8 @@ def write_table(
 
 def write_problems(problems: Iterable[Problem], path: str | Path) -> Path:
     """Write `problems.csv`, with each problem once, and with its header even if all went well."""
-    return write_result(_format_csv([Problem._fields, *dict.fromkeys(problems)]), path)
+    rows = ([_cell(value) for value in problem] for problem in dict.fromkeys(problems))
+    return write_result(_format_csv([Problem._fields, *rows]), path)
 
 
 def with_formula_guard(cell: str) -> str:
@@ -100,23 +101,27 @@ def _belongs_to_a_corpus(path: Path) -> bool:
 
 
 def _dataframe_rows(table: pd.DataFrame) -> Iterator[Sequence[object]]:
-    """The header, then each row, with None for what is missing."""
-    yield list(table.columns)
+    """The header, then each row, ready to be written."""
+    yield [_cell(heading) for heading in table.columns]
     for first in range(0, len(table), _ROWS_AT_A_TIME):
         part = table.iloc[first : first + _ROWS_AT_A_TIME]
-        # As a Python float, a float32 would gain digits that mean nothing.
-        float32_as_text = dict.fromkeys(part.select_dtypes("float32"), str)
-        cells = part.astype(float32_as_text).astype(object)
-        yield from cells.where(part.notna().to_numpy(), None).itertuples(index=False, name=None)
+        yield from zip(*(_column_cells(column) for _, column in part.items()), strict=True)
+
+
+def _column_cells(column: pd.Series) -> list[object]:
+    # As a Python float, a float32 would gain digits that mean nothing.
+    values = column.astype(str) if column.dtype == "float32" else column
+    cells = values.astype(object).where(column.notna().to_numpy(), None).tolist()
+    return cells if column.dtype.kind in "fiub" else [_cell(value) for value in cells]
 
 
 def _record_rows(records: Iterable[Mapping[str, object] | NamedTuple]) -> Iterator[Sequence[object]]:
-    """The keys of the first record, then the values of each."""
+    """The keys of the first record, then the values of each, ready to be written."""
     mappings = (record if isinstance(record, Mapping) else record._asdict() for record in records)
     first = next(mappings, {})
-    yield list(first)
+    yield [_cell(heading) for heading in first]
     for mapping in chain([first] if first else [], mappings):
-        yield [mapping.get(heading) for heading in first]
+        yield [_cell(mapping.get(heading)) for heading in first]
 
 
 def _format_csv(rows: Iterable[Sequence[object]]) -> str:
@@ -124,11 +129,12 @@ def _format_csv(rows: Iterable[Sequence[object]]) -> str:
     # Before Python 3.13, a carriage return in a cell is quoted only if the writer ends its rows with one.
     lines: list[str] = []
     writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
-    writer.writerows(map(_cell, row) for row in rows)
+    writer.writerows(rows)
     return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
 
 def _cell(value: object) -> object:
+    """A value as the writer should get it: text with its guard against formulas, and None for NaN."""
     if isinstance(value, str):
         return with_formula_guard(value)
     return None if isinstance(value, float) and math.isnan(value) else value
