@@ -19,6 +19,12 @@ def test_word_error_ignores_case_and_punctuation(make):
     assert (result.unit, result.error_rate) == ("word", 0.25)
 
 
+@pytest.mark.parametrize(("hypothesis", "length"), [("a cat and dog", 3), ("a K AE T AH N D D AO G", 9)])
+def test_lone_marks_in_a_transcript_are_not_scored(make, hypothesis, length):
+    folder = make({"c/a.wav": 1, "c/a.txt": "cat (( )) and (.) dog ???", "h": hypothesis})
+    assert score(folder / "c", folder / "h").total == (length, 0, 0, 0)
+
+
 def test_a_reference_of_words_gets_phones_and_one_without_a_transcript_is_not_scored(make, caplog):
     folder = make({"c/a.wav": 1, "c/a.txt": "cat", "c/b.wav": 1, "hyp": "a K AE D\nb D AO G"})
     assert score(folder / "c", folder / "hyp").total == (3, 1, 0, 0)

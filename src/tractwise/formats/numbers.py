@@ -33,7 +33,7 @@ class NumberColumn:
     """
 
     def __init__(self, cells: pd.Series) -> None:
-        self._cells = cells.astype(object).fillna("").astype(str)
+        self._cells = as_text(cells)
         self._typed = [cell for cell in self._cells.unique().tolist() if cell.strip().lower() not in _MISSING]
         self._tidied = [_tidy(cell) for cell in self._typed]
         self.decimal_marks = {mark for mark in _MARKS if any(_is_decimal_mark(mark, cell) for cell in self._tidied)}
@@ -89,6 +89,11 @@ class NumberColumn:
     def _refusal(self, cell: object, reason: str) -> TractwiseError:
         line = (self._cells == cell).idxmax()
         return TractwiseError(f"line {line}: {self._cells.name} is {cell!r}, {reason}")
+
+
+def as_text(cells: pd.Series) -> pd.Series:
+    """Cells of any type as text, with "" for the missing ones."""
+    return cells.astype(object).where(cells.notna(), "").astype(str)
 
 
 def _tidy(cell: str) -> str:

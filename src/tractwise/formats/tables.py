@@ -9,7 +9,7 @@ import pandas as pd
 from tractwise.corpus.text import nfc
 from tractwise.errors import TractwiseError, listing
 from tractwise.formats.cells import read_cells
-from tractwise.formats.numbers import NumberColumn
+from tractwise.formats.numbers import NumberColumn, as_text
 
 ID_COLUMNS = ("speaker", "recording", "utterance", "file", "id")
 LABEL_COLUMNS = ("vowel", "phone", "word", "label", "previous", "next")
@@ -77,7 +77,7 @@ def _heading_key(heading: object) -> str:
 def _convert_dataframe(table: pd.DataFrame, text: list[str], numeric: list[str]) -> pd.DataFrame:
     """Make the `text` columns text and the `numeric` ones numbers, in place. The others keep their types."""
     for heading in text:
-        table[heading] = table[heading].astype(object).fillna("").astype(str).map(nfc)
+        table[heading] = as_text(table[heading]).map(nfc)
     columns = {
         heading: NumberColumn(table[heading])
         for heading in table.columns

@@ -10,6 +10,7 @@ from tractwise.errors import TractwiseError, listing
 from tractwise.language.lexicon import Lexicon, plain_spelling
 from tractwise.language.phones import PhoneSet, fold_timit
 
+_SPOKEN_SIGNS = ("&", "%", "@")
 _LONGEST_USUAL_PHONE = 2  # in characters
 _LONG_SYMBOLS_AMONG_WORDS = 1 / 3  # a text in which more than this share is longer than a phone holds words
 _KNOWN_SYMBOLS_AMONG_WORDS = 1 / 4  # so does one that shares more than this with the other side's words
@@ -34,7 +35,7 @@ def has_phones(utterance: Utterance) -> bool:
 def with_first_pronunciations(utterances: Sequence[Utterance], lexicon: Lexicon) -> list[Utterance]:
     """Give the utterances that have only words the phones of each word's first pronunciation."""
     words = dict.fromkeys(word for utterance in utterances if not has_phones(utterance) for word in utterance.text)
-    pronunciations = {word: lexicon.pronunciations(word) for word in words}
+    pronunciations = {word: lexicon.pronunciations(word) if _plain_word(word) else [()] for word in words}
     unknown = [word for word in words if not pronunciations[word]]
     if len(unknown) > len(words) / 2:
         raise TractwiseError("The reference has no phones, and most of its words are unknown. Give --lexicon.")
@@ -101,7 +102,8 @@ def _phone_set(utterances: Sequence[Utterance]) -> PhoneSet:
 
 
 def _plain_word(word: str) -> str:
-    return strip_punctuation(plain_spelling(word)) or word
+    """A word without case and punctuation. Nothing is left of a mark such as `((` or `???`."""
+    return word if word in _SPOKEN_SIGNS else strip_punctuation(plain_spelling(word))
 
 
 def _without_pauses(symbols: dict[str, str]) -> dict[str, str]:
