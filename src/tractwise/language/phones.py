@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cache, cached_property
+from functools import cached_property
 
 from tractwise.corpus.records import UNKNOWN, is_silence
 from tractwise.language.alphabets import (
@@ -224,33 +224,3 @@ def _consonant_manner(ipa: str, base: str) -> str:
 
 def _broad(ipa: str) -> str:
     return ipa.translate(_BROAD) or ipa
-
-
-# Label-by-label guesses. `PhoneSet` replaces them.
-
-
-@cache
-def strip_stress(phone: str) -> str:
-    return _split_stress(phone)[0]
-
-
-def stress(phone: str) -> int | None:
-    return _split_stress(phone)[1]
-
-
-@cache
-def is_vowel(phone: str) -> bool:
-    return PhoneSet([phone])[phone].is_vowel
-
-
-@cache
-def to_ipa(phone: str) -> str:
-    return PhoneSet([phone])[phone].ipa
-
-
-def is_arpabet(labels: Iterable[str]) -> bool:
-    return PhoneSet(labels).is_arpabet
-
-
-def vowels_among(labels: Iterable[str]) -> dict[str, str]:
-    return PhoneSet(labels).vowels
