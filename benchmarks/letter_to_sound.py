@@ -1,14 +1,15 @@
 """How many held-out CMUdict words the letter-to-sound model gets exactly right, beside Phonetisaurus.
 
-    python benchmarks/letter_to_sound.py [--phonetisaurus PROGRAM]
+    python benchmarks/letter_to_sound.py [--phonetisaurus]
 
 One word in twenty is held out, with all its pronunciations, by a hash of its spelling. A guess is right if it equals
-any of them. PROGRAM is the `phonetisaurus` command of the Python package of that name; it gets the same entries.
+any of them. Phonetisaurus, from the Python package of that name, is trained on the same entries.
 """
 
 import argparse
 import os
 import subprocess
+import sys
 import tempfile
 import zlib
 from pathlib import Path
@@ -30,15 +31,20 @@ def ours(entries, words, path):
     return trained, {word: best_guesses(model, word) for word in words}
 
 
-def phonetisaurus(program, entries, words, path):
-    lexicon = path.with_name("lexicon.dict")
+def peer(entries, words, path):
+    """Its decoder is run directly: the package's wrapper does not wait for it, so its CPU time would be lost."""
+    import phonetisaurus
+
+    lexicon, word_list = path.with_name("lexicon.dict"), path.with_name("words.txt")
     lexicon.write_text("".join(f"{word} {' '.join(phones)}\n" for word, phones in entries))
-    subprocess.run([program, "train", "--model", path, lexicon], check=True, capture_output=True)
+    word_list.write_text("".join(f"{word}\n" for word in words))
+    train = [sys.executable, "-m", "phonetisaurus", "train", "--model", path, lexicon]
+    subprocess.run(train, check=True, capture_output=True)
     trained = cpu_seconds()
-    command = [program, "predict", "--model", path, "--nbest", "3"]
-    lines = subprocess.run(command, input="\n".join(words), check=True, capture_output=True, text=True).stdout
+    decode = ["phonetisaurus-g2pfst", f"--model={path}", f"--wordlist={word_list}", "--nbest=3"]
+    lines = subprocess.check_output(decode, env=phonetisaurus.guess_environment(), text=True)
     guesses = {word: [] for word in words}
-    for word, *phones in map(str.split, lines.splitlines()):
+    for word, _score, *phones in map(str.split, lines.splitlines()):
         guesses[word].append(tuple(phones))
     return trained, guesses
 
@@ -68,8 +74,8 @@ def report(name, guesses, truth, training):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--phonetisaurus")
-    program = parser.parse_args().phonetisaurus
+    parser.add_argument("--phonetisaurus", action="store_true")
+    methods = {"tractwise": ours} | ({"Phonetisaurus": peer} if parser.parse_args().phonetisaurus else {})
     entries, truth = [], {}
     for word, phones in training_entries():
         if zlib.crc32(word.encode()) % 20 == 0:  # the settings were chosen on the words with remainder 1
@@ -77,9 +83,6 @@ def main():
         else:
             entries.append((word, phones))
     print(f"{len(entries)} entries to train on, {len(truth)} words held out")
-    methods = {"tractwise": ours}
-    if program:
-        methods["Phonetisaurus"] = lambda *arguments: phonetisaurus(program, *arguments)
     for name, method in methods.items():
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "model.npz"
