@@ -5,8 +5,11 @@ from dataclasses import replace
 import pytest
 
 from tractwise import TractwiseError, read_corpus
+from tractwise.corpus.flags import Flag, FlaggedSpan
 from tractwise.corpus.merging import with_given_boundaries
-from tractwise.corpus.records import Interval, Source
+from tractwise.corpus.records import Interval, Source, Tier
+from tractwise.formats.label_output import write_textgrids
+from tractwise.formats.textgrid import format_textgrid, read_textgrid
 
 TALK = [(0.5, 4.5, "well I went to the shop and I bought a loaf")]
 WORDS = [(0.2, 0.4, "at"), (0.4, 0.7, "Zoq"), (0.7, 0.9, "it")]
@@ -115,3 +118,43 @@ def test_the_users_phones_for_part_of_a_turn_are_kept_in_its_alignment(read):
         ("aligned", ("it",), [(0.72, 0.8, "IH1"), PHONES[4]]),
     ]
     assert [u.phone_text for u in with_given_boundaries(turn)] == [("o",)]
+
+
+@pytest.fixture
+def copy_back(make):
+    """Write a result with these changes, put its TextGrid beside the audio with any new phones, and read that."""
+
+    def copy_back(phones=PHONES, **changes):
+        folder = make({"in/a.wav": 1})
+        corpus = read_corpus(folder / "in")
+        rows = {"words": tuple(Interval(*w) for w in WORDS), "phones": tuple(Interval(*p) for p in PHONES)}
+        write_textgrids(replace(corpus, utterances=[replace(corpus.utterances[0], **rows, **changes)]), folder / "out")
+        tiers = read_textgrid(folder / "out/a.TextGrid")
+        tiers[1] = Tier("phones", [Interval(*phone) for phone in phones])
+        return read_corpus(make({"in/a.TextGrid": format_textgrid(tiers, 1)}) / "in")
+
+    return copy_back
+
+
+@pytest.mark.parametrize(
+    ("vowel", "flagged"),
+    [((0.2, 0.3, "AE1"), [0.2, 0.3]), ((0.2, 0.3, "EH1"), [0.3]), ((0.22, 0.3, "AE1"), [0.3])],
+    ids=["untouched", "relabelled", "moved"],
+)
+def test_flags_stay_on_the_phones_that_nobody_corrected(copy_back, tmp_path, vowel, flagged):
+    flags = (FlaggedSpan(0.2, 0.4, Flag.TRANSCRIPT_MISMATCH),)
+    corpus = copy_back([vowel, *PHONES[1:]], flags=flags, source=Source.ALIGNED)
+    assert [(span.start, span.flag) for span in corpus.utterances[0].flags] == [(t, flags[0].flag) for t in flagged]
+    write_textgrids(corpus, tmp_path / "again")
+    _, _, flag_tier = read_textgrid(tmp_path / "again/a.TextGrid")
+    assert [item.start for item in flag_tier.intervals if item.label] == flagged and not corpus.problems
+
+
+def test_recognized_phones_stay_recognized(copy_back):
+    (utterance,) = copy_back(source=Source.RECOGNIZED).utterances
+    assert utterance.source is Source.RECOGNIZED and len(utterance.flags) == len(PHONES)
+
+
+def test_an_uncorrected_guess_is_aligned_again(copy_back):
+    corpus = copy_back(flags=(FlaggedSpan(0.4, 0.7, Flag.GUESSED_PRONUNCIATION),))
+    assert parts(corpus)[1] == (0.4, 0.7, "Zoq", "")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tractwise.corpus.records import SILENCE, Corpus, Interval, Recording, Tier, Utterance
 from tractwise.formats.files import write_result
-from tractwise.formats.flag_tier import is_flag_label
+from tractwise.formats.flag_tier import flag_intervals, is_flag_label
 from tractwise.formats.kaldi_lines import format_line
 from tractwise.formats.recordings import read_recording
 from tractwise.formats.textgrid import ROUNDING_S, format_textgrid, without_gaps
@@ -118,6 +118,9 @@ def _tiers(recording: Recording, utterances: list[Utterance]) -> list[Tier]:
             if not any(_holds(tier, role, intervals) for tier in recording.tiers):
                 given = [_as_original(tier) if _is_replaced(tier, prefix, role) else tier for tier in given]
                 added.append(Tier(prefix + role, intervals))
+        flags = flag_intervals(own)
+        if flags:
+            added.append(Tier(prefix + Role.FLAGS, flags))
     return given + added
 
 
