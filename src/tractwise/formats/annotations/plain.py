@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tractwise.formats.annotations.cues import with_speakers
 from tractwise.formats.annotations.record import Annotation, Cue, Turn
-from tractwise.formats.annotations.speaker_labels import STAMP
+from tractwise.formats.annotations.speaker_labels import LABEL_SIGN, STAMP
 
 _LEADING_STAMP = re.compile(rf"^{STAMP}(?:[\s:–-]+|$)")
 _HEADER_FIELD = re.compile(
@@ -16,6 +16,7 @@ _HEADER_FIELD = re.compile(
     r"|transcri(ber|bed by|pt|ption)|speakers|participants|keywords|(interview|participant) (id|date|number))\s?:",
     re.IGNORECASE,
 )
+_HEADER_LINES = 20
 _LONGEST_TITLE = 40  # words; more than this before the first label is somebody's turn
 _STAMPED_SHARE = 1 / 3  # of the lines, if the times that begin them are stamps and not speech
 
@@ -24,22 +25,21 @@ log = logging.getLogger("tractwise")
 
 def parse_plain(text: str, path: Path) -> Annotation:
     """One cue without times, which holds all the turns."""
-    lines = [line.strip() for line in text.split("\n") if line.strip()]
-    turns = _turns([line for line in lines if not _HEADER_FIELD.match(line)]) if ":" in text or "：" in text else ()
-    if not any(turn.speaker for turn in turns):
-        turns = _turns(lines) if "\t" in text or "[" in text else ()
-    if any(turn.speaker for turn in turns):
-        turns = _without_stamps(_without_title(turns, path), always=True)
-    elif ":" in text:
-        turns = _without_stamps(tuple(Turn("", line) for line in lines), always=False)
+    whole = Cue(0.0, math.inf, (Turn("", text),))
+    if not LABEL_SIGN.search(text):
+        return Annotation(cues=(whole,))
+    lines = [Turn("", line.strip()) for line in text.split("\n") if line.strip()]
+    body = [line for number, line in enumerate(lines) if number >= _HEADER_LINES or not _is_header_field(line.text)]
+    (labelled,) = with_speakers([whole._replace(turns=tuple(body))])
+    if any(turn.speaker for turn in labelled.turns):
+        turns = _without_stamps(_without_title(labelled.turns, path), always=True)
     else:
-        turns = (Turn("", text),)
-    return Annotation(cues=(Cue(0.0, math.inf, turns),))
+        turns = _without_stamps(tuple(lines), always=False)
+    return Annotation(cues=(whole._replace(turns=turns),))
 
 
-def _turns(lines: list[str]) -> tuple[Turn, ...]:
-    (cue,) = with_speakers([Cue(0.0, math.inf, tuple(Turn("", line) for line in lines))])
-    return cue.turns
+def _is_header_field(line: str) -> bool:
+    return line[0].isupper() and bool(_HEADER_FIELD.match(line))
 
 
 def _without_title(turns: tuple[Turn, ...], path: Path) -> tuple[Turn, ...]:

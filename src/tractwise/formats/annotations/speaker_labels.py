@@ -13,14 +13,19 @@ from tractwise.formats.annotations.record import Turn
 from tractwise.formats.annotations.times import CLOCK
 
 STAMP = rf"[\[(<#]?{CLOCK}(?:-\d)?[\])>#]?"
+LABEL_SIGN = re.compile(r"[:：\t\[]")  # every label has one of these
 
 _WORD = r"[^\W_][\w.'’\u0300-\u036f\u0900-\u0dff-]{0,30}\??"  # with combining accents, and Indic vowel signs
 _NAME = rf"(?P<name>{_WORD}(?:[ \xa0]{{1,2}}#?{_WORD}){{0,3}}?)"
 _ROLE = r"(?: \([^\d()][^()]{0,30}\))?"  # as in `Mary (laughing):`
 _COLON = r"(?::(?:\*+|(?=\s|$|[^\W\d]{2}))|：)"
 _WITH_COLON = re.compile(
-    rf"(?P<before>{STAMP}[\s:–-]*)?\**(?P<bracket>\[)?{_NAME}(?(bracket)\]){_ROLE}\**(?P<after>\s*{STAMP})?"
-    rf"\s?{_COLON}\s*(?:[\[(#]{CLOCK}(?:-\d)?[\])#]\s*)?(?P<text>.*)"
+    rf"(?P<before>{STAMP}[\s:–-]*)?"
+    rf"\**(?P<bracket>\[)?{_NAME}(?(bracket)\]){_ROLE}\**"  # perhaps in brackets, or in Markdown's bold
+    rf"(?P<after>\s*{STAMP})?"
+    rf"\s?{_COLON}\s*"
+    rf"(?:[\[(#]{CLOCK}(?:-\d)?[\])#]\s*)?"  # a stamp after the colon needs brackets, or it may be speech
+    r"(?P<text>.*)"
 )
 _WITHOUT_COLON = [
     re.compile(rf"{_NAME}\s+(?:- )?{STAMP}(?P<text>)"),  # a line of its own above the turn
@@ -81,7 +86,7 @@ def usual_spellings(names: Iterable[str]) -> dict[str, str]:
 
 
 def _label_of(line: str) -> _Label | None:
-    if not re.search(r"[:：\t\[]", line):
+    if not LABEL_SIGN.search(line):
         return None
     match = _WITH_COLON.fullmatch(line)
     if match and _could_be_name(match["name"]) and not _LONG_VOWEL.match(line):

@@ -32,6 +32,7 @@ _EXPECTED = "a start, a later end and text"
 
 # A comment, as ELAN names its media with; the frequencies of Audacity's last label; Excel's `sep=;`; an empty row.
 _NOT_A_ROW = re.compile(r'"?#file:.*|#(\s[^\t]*)?|\\\t.*|sep=.|```\w*|[\s;,|":-]*')
+# A row whose cell in quotes goes on over lines that have no times of their own, or else one line.
 _LINE = re.compile(
     r'(?:[^"\n]*[\t;,|])?"(?:[^"\t\n]|"")*+(?:\n(?![^"\n]*\d[\t;,]\d)(?:[^"\t\n]|"")*+){1,20}"(?:[\t;,|].*)?(?:\n|\Z)'
     r"|.*\n|.+"
