@@ -17,7 +17,7 @@ from tractwise.cli.signatures import read_parameters
 from tractwise.jobs.options import command
 from tractwise.parallel import parallel_map
 
-SHARED = ["tiers", "word_tiers", "phone_tiers", "channels", "speakers", "silence", "workers", "scheduler"]
+SHARED = ["tiers", "word_tiers", "phone_tiers", "channels", "speakers", "silence", "encoding", "workers", "scheduler"]
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -81,6 +81,23 @@ def test_shared_keywords_hold_inside_the_job_and_no_longer(make):
     assert speakers == {"ann", "bob"} and not threads & here
     with tractwise.workers(1):
         assert speakers_and_threads(folder, workers=None)[1] == here
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "shift_jis"])
+def test_the_encoding_holds_for_a_table(tmp_path, encoding):
+    table = "speaker,vowel,f1,f2\nИван,iy,300,2300\nИван,aa,700,1200\n"
+    (tmp_path / "in.csv").write_text(table, encoding=encoding)
+    arguments = ["tract", f"{tmp_path}/in.csv", "-o", f"{tmp_path}/out.csv", "--encoding", encoding]
+    assert CliRunner().invoke(app, arguments).exit_code == 0
+    assert "\nИван," in (tmp_path / "out.csv").read_text(encoding="utf-8-sig")
+
+
+def test_the_closing_message_names_the_file_that_was_written(tmp_path):
+    (tmp_path / "in.csv").write_text("speaker,vowel,f1,f2\nAnn,iy,300,2300\nAnn,aa,700,1200\n")
+    arguments = ["tract", f"{tmp_path}/in.csv", "-o", f"{tmp_path}/out.csv"]
+    assert f"Wrote {tmp_path / 'out.csv'}. " in CliRunner().invoke(app, arguments).output
+    (tmp_path / "out.csv").write_text("my own notes")
+    assert f"Wrote {tmp_path / 'out.new.csv'}. " in CliRunner().invoke(app, arguments).output
 
 
 def test_a_misspelt_keyword_is_refused(examples):
