@@ -1,5 +1,7 @@
 """Train the network of tractwise.acoustics.speech_activity, and write its weights into the package.
 
+It takes under 8 minutes on one core.
+
     pip install torch
     for package in asterisk-moh-opsound-wav drascula-music fluid-soundfont-gm hyperrogue-music lomiri-sounds \\
         singularity-music sonic-pi-samples; do apt-get download $package; dpkg -x ${package}_*.deb SOUNDS/$package; done
@@ -7,6 +9,10 @@
 
 Each SPEECH is a folder with audio files at any depth; no transcripts are needed. The shipped weights had the training
 sets of speechocean762 and AN4, 126 readers of LibriSpeech, and a sample of Common Voice 6.1 in 59 languages.
+
+The music is by Macroform, Manolo Camp, Reno Project, Max McCracken, Shawn Parrotte, Lincoln Domina and Will Savino
+(CC BY-SA 3.0), Alcachofa Soft (the Drascula licence) and the makers of Lomiri's sounds (CC0, CC BY and CC BY-SA).
+The instruments are Frank Wen's Fluid SoundFont (MIT) and the effects Sonic Pi's samples (CC0).
 
 Every clip is turned into band powers once. Powers of independent sounds add, so each example is then mixed afresh
 from those: speech alone, over a background or next to music, or no speech, through a random room and channel.
@@ -24,7 +30,7 @@ import soxr
 import synthetic_sounds
 import torch
 from numpy.random import Generator
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter, minimum_filter1d
 from scipy.signal import lfilter
 from synthetic_sounds import log_uniform
 from torch.nn.functional import binary_cross_entropy_with_logits, pad, relu
@@ -49,8 +55,7 @@ MUSIC_PACKAGES = [
 VOICE_NAMES = re.compile(r"choir|vox|voice|aah|ahh|ooh|doo\b|burp|scream|laugh|robot|rand-stream", re.IGNORECASE)
 VOWEL_BANDS = slice(7, 42)  # about 250 to 3000 Hz
 UNSURE = -1  # the target of frames just beside speech, which are left out of the loss
-SPEECH_WEIGHT = 2.0  # of a speech frame in the loss, since losing speech is the worse error
-STEPS = 5000
+STEPS = 7000
 FRAMES_PER_BATCH = 12800
 FILTERS, WIDTH = 16, 64  # channels of the first layer, and of the others
 
@@ -106,8 +111,9 @@ def with_targets(powers: np.ndarray) -> Speech:
     peak, floor = decibels.max(), np.percentile(decibels, 3)
     loud = decibels >= max(peak - 27, floor + 0.4 * (peak - floor))
     audible = decibels >= max(peak - 38, floor + 0.3 * (peak - floor))
-    targets = np.where(maximum_filter1d(audible, 29), UNSURE, 0)
-    targets[maximum_filter1d(loud, 9)] = 1
+    phrases = minimum_filter1d(maximum_filter1d(audible, 41), 27)  # bridges gaps of 0.4 s, and adds 70 ms each end
+    targets = np.where(phrases, UNSURE, 0)
+    targets[maximum_filter1d(loud, 7)] = 1
     return Speech(powers / (powers[loud].sum(axis=1).mean() + np.float32(1e-20)), targets)
 
 
@@ -211,11 +217,15 @@ def played(rng: Generator, notes: list[np.ndarray], frames: int) -> np.ndarray:
 def other_sound(rng: Generator, material: Material, frames: int) -> np.ndarray:
     """Anything but speech."""
     kind = rng.random()
-    if kind < 0.38:
+    if kind < 0.54:
         powers = excerpt(rng, pick(rng, material.music), frames)
-    elif kind < 0.58:
+        if rng.random() < 0.3:  # at another tempo, as some of the speech is
+            powers = powers[(np.arange(frames) * rng.uniform(0.5, 1)).astype(int)]
+        if rng.random() < 0.5:  # higher or lower, by whole bands
+            powers = powers[:, np.clip(np.arange(BANDS) + rng.integers(-4, 3), 0, BANDS - 1)]
+    elif kind < 0.73:
         powers = sum(played(rng, pick(rng, material.instruments), frames) for _ in range(rng.integers(1, 4)))
-    elif kind < 0.63:
+    elif kind < 0.77:
         powers = played(rng, [normalised(pick(rng, material.effects)) for _ in range(2)], frames)
     else:
         sounds = pick(rng, [material.effects, material.tunes, material.tunes, material.noises, material.machines])
@@ -266,7 +276,7 @@ def placed(rng: Generator, speech: Speech, frames: int) -> Speech:
     part, start = slice(max(first, 0), first + frames), max(-first, 0)
     powers, targets = np.zeros((frames, BANDS), np.float32), np.zeros(frames, int)
     end = start + len(speech.targets[part])
-    targets[max(start - 10, 0) : end + 10] = UNSURE
+    targets[max(start - 5, 0) : end + 5] = UNSURE
     powers[start:end], targets[start:end] = speech.powers[part], speech.targets[part]
     return Speech(powers, targets)
 
@@ -299,10 +309,15 @@ def example(rng: Generator, material: Material, frames: int) -> tuple[np.ndarray
     else:
         speech = placed(rng, voice(rng, material), frames)
         powers, targets = speech.powers, speech.targets
-        if scene < 0.64:  # over a background
-            powers += decibels_between(rng, -25, 3) * other_sound(rng, material, frames)
-        elif scene < 0.8:  # with another sound up to its edges
-            apart = ~maximum_filter1d(targets == 1, rng.integers(1, 60))
+        if scene < 0.48:  # in heavy noise, measured where the vowels are
+            noise = excerpt(rng, pick(rng, material.noises), frames)
+            vowel_power = powers[targets == 1, VOWEL_BANDS].sum() / max(np.sum(targets == 1), 1)
+            noise_power = noise[:, VOWEL_BANDS].sum() / frames + 1e-6
+            powers += decibels_between(rng, -15, 3) * vowel_power / noise_power * noise
+        elif scene < 0.63:  # over a background
+            powers += decibels_between(rng, -22, 2) * other_sound(rng, material, frames)
+        elif scene < 0.83:  # with another sound up to its edges
+            apart = ~maximum_filter1d(targets == 1, rng.integers(1, 40))
             powers += decibels_between(rng, -12, 12) * other_sound(rng, material, frames) * apart[:, None]
     if rng.random() < 0.6:
         powers += decibels_between(rng, -55, -15) * normalised(excerpt(rng, pick(rng, material.noises), frames))
@@ -363,7 +378,7 @@ def train(material: Material, steps: int = STEPS) -> Network:
         frames = STRIDE * pick(rng, [4, 8, 16, 32, 32, 48, 48, 48, 48, 64, 64, 64])
         examples = [example(rng, material, frames) for _ in range(min(FRAMES_PER_BATCH // frames, 64))]
         energies, targets = (torch.from_numpy(np.stack(arrays)).float() for arrays in zip(*examples, strict=True))
-        weights = SPEECH_WEIGHT * (targets == 1) + (targets == 0)
+        weights = (targets != UNSURE).float()
         loss = binary_cross_entropy_with_logits(network(energies), targets.clamp(min=0), weights)
         network.zero_grad()
         (loss * frames * len(examples) / FRAMES_PER_BATCH).backward()

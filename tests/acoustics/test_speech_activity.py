@@ -61,12 +61,17 @@ def test_other_sounds_are_rejected(name):
     assert np.mean(probability(OTHER_SOUNDS[name]) < THRESHOLD) > 0.95
 
 
-def test_speech_passes_clean_by_telephone_and_over_noise_or_music(sentence):
-    versions = [sentence, sosfilt(butter(8, [300, 3400], "bandpass", fs=RATE, output="sos"), sentence)]
-    for background in (noise(-1), chords()):
-        versions.append(sentence + 0.5 * sentence.std() * np.resize(background / background.std(), len(sentence)))
-    for version in versions:
+def test_speech_passes_clean_and_by_telephone(sentence):
+    telephone = sosfilt(butter(8, [300, 3400], "bandpass", fs=RATE, output="sos"), sentence)
+    for version in (sentence, telephone):
         assert probability(version)[loud_frames(sentence)].min() > THRESHOLD
+
+
+@pytest.mark.parametrize("name", ["pink noise", "chords"])
+def test_nearly_all_speech_passes_6_db_over_a_background(sentence, name):
+    background = np.resize(OTHER_SOUNDS[name], len(sentence))
+    mixture = sentence + 0.5 * background * sentence.std() / background.std()
+    assert np.mean(probability(mixture)[loud_frames(sentence)] > THRESHOLD) > 0.97
 
 
 @pytest.mark.parametrize("seconds", [0.2, 2])

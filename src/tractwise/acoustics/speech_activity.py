@@ -27,14 +27,15 @@ _CONTEXT = 24 * STRIDE  # more frames, each way, than can affect a result
 def speech_probability(powers: np.ndarray) -> np.ndarray:
     """The probability [frame] that somebody is speaking at or right around each frame of `band_powers` [frame, band].
 
-    It does not depend on the gain, nor on sound more than 2 s away. Training counts lost speech as the worse error,
-    so a sound that could be either, such as one held note or singing, tends to pass as speech.
+    It does not depend on the gain, nor on sound more than 2 s away. Pauses count as no speech. A sustained vowel
+    counts as speech, so a held note that is like one may pass too.
     """
     probability = np.empty(len(powers), np.float32)
     for first in range(0, len(powers), _BLOCK):
         before = min(first, _CONTEXT)
         block = powers[first - before : first + _BLOCK + _CONTEXT]
         log_odds = _log_odds(relative_log_energies(block))
+        log_odds[1:] = np.maximum(log_odds[1:], log_odds[:-1])  # a hangover of 80 ms keeps the fading ends of words
         centres = STRIDE * np.arange(len(log_odds)) + (STRIDE - 1) / 2
         frames = np.arange(before, min(before + _BLOCK, len(block)))
         logistic = 0.5 + 0.5 * np.tanh(np.interp(frames, centres, log_odds) / 2)
