@@ -23,7 +23,7 @@ def space(vowels):
     return SpeakerClassifier().fit(*vowels(30)[:2])
 
 
-@pytest.mark.parametrize("method", ["space", "p4"])
+@pytest.mark.parametrize("method", ["space", "p3", "p4"])
 def test_scikit_learns_estimator_checks(method):
     check_estimator(SpeakerClassifier(method), on_skip=None)
 
@@ -89,6 +89,26 @@ def test_neither_row_order_nor_other_speakers_matter(space, vowels):
     X = pd.concat([vowels(2, seed=1)[0], vowels(2, 10, seed=2)[0]], ignore_index=True)
     some = X[X["speaker"] != "s1-0"].sample(frac=1, random_state=0)
     assert space.predict_proba(some) == pytest.approx(space.predict_proba(X)[some.index], abs=1e-5)
+
+
+@pytest.mark.parametrize("projection", [None, "pca"])
+@pytest.mark.parametrize("method", METHODS)
+def test_a_token_gets_the_same_result_in_any_order_and_company(method, projection):
+    """On warped spectra of many classes, with ties, duplicates, gaps and tokens that have no speaker."""
+    rng = np.random.default_rng(0)
+    speaker, y = np.arange(600) // 60, rng.integers(9, size=600)
+    x = rng.normal(0, 0.4, (9, 14))[y] + rng.normal(0, 0.3, (10, 14))[speaker] + rng.normal(size=(600, 14))
+    x[:, :3] = x[:, :3].round()
+    x[::50, 5] = np.nan
+    X = pd.DataFrame(x).add_prefix("x")
+    X = pd.concat([X, (0.9 * X).add_suffix("@0.900")], axis=1).assign(speaker=speaker)
+    model = SpeakerClassifier(method, projection=projection, groups=2).fit(X, y)
+
+    X = pd.concat([X[:150], X[:5], X[200:237].assign(speaker=None)], ignore_index=True)
+    probabilities, normalised = model.predict_proba(X), model.transform(X)
+    for some in X.sample(frac=1, random_state=0), X[X["speaker"] == 1][::-1], X[-1:], X[-8:-1]:
+        np.testing.assert_array_equal(model.predict_proba(some), probabilities[some.index])
+        np.testing.assert_allclose(model.transform(some), normalised[some.index], rtol=0, atol=1e-12)
 
 
 def test_a_known_label_moves_the_speakers_other_tokens(space):

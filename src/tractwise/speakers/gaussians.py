@@ -26,15 +26,22 @@ class Gaussians:
     def __getitem__(self, index: Index) -> "Gaussians":
         return Gaussians(self.mean[index], self.variance[index])
 
-    def expand(self, x: np.ndarray) -> np.ndarray:
+    def expand(self, x: np.ndarray, dtype: type = np.float32) -> np.ndarray:
         """Expand rows [row, dim] to the terms [row, term] in which a log density is linear: 1, x and x's products."""
-        x = np.asarray(x, np.float32)
-        if self.full:
-            i, j = np.triu_indices(x.shape[1])
-            products = x[:, i] * x[:, j]
-        else:
-            products = x * x
-        return np.hstack([np.ones((len(x), 1), np.float32), x, products])
+        x = np.asarray(x, dtype)
+        if not self.full:
+            return np.hstack([np.ones((len(x), 1), dtype), x, x * x])
+        # With rows running fastest in memory, the products of the upper triangle are made a whole strip at a time.
+        rows, dim = x.shape
+        terms: np.ndarray = np.empty((1 + dim + dim * (dim + 1) // 2, rows), dtype)
+        terms[0] = 1
+        features = terms[1 : 1 + dim]
+        features[:] = x.T
+        first = 1 + dim
+        for d in range(dim):
+            np.multiply(features[d], features[d:], out=terms[first : first + dim - d])
+            first += dim - d
+        return terms.T
 
     @cached_property
     def coefficients(self) -> np.ndarray:

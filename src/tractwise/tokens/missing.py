@@ -10,7 +10,7 @@ from tractwise.speakers.space import smooth_variances
 from tractwise.speakers.statistics import Statistics
 from tractwise.tokens.arrays import rows_of_each
 
-_TERMS_AT_ONCE = 500_000  # of expanded features, so that a block stays in the processor's cache
+_TERMS_AT_ONCE = 250_000  # of expanded features, so that a block stays in the processor's cache
 _IMPUTATION_ROUNDS = 10
 
 
@@ -30,14 +30,16 @@ def _rows_by_pattern(x: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 def marginal_log_density(gaussians: Gaussians, x: np.ndarray) -> np.ndarray:
     """Return the log density [token, unit] of the features that each token has.
 
-    Tokens run fastest in the result's memory, which makes sums over units fast.
+    The result is float32, with tokens running fastest in memory, which makes sums over units fast. It is computed in
+    float64, since a matrix product rounds a row differently according to its place among the others.
     """
     scores = np.empty((len(x), len(gaussians.mean)), np.float32, order="F")
     if not np.isnan(x).any():
-        step = max(_TERMS_AT_ONCE // gaussians.coefficients.shape[1], 1)
+        coefficients = gaussians.coefficients.astype(float)
+        step = max(_TERMS_AT_ONCE // max(coefficients.shape), 1)
         for first in range(0, len(x), step):
             block = slice(first, first + step)
-            np.matmul(gaussians.coefficients, gaussians.expand(x[block]).T, out=scores.T[:, block])
+            scores.T[:, block] = coefficients @ gaussians.expand(x[block], float).T
         return scores
     for missing, rows in _rows_by_pattern(x):
         variance = gaussians.variance[:, ~missing]

@@ -90,15 +90,18 @@ class Normaliser:
             transforms=transforms,
         )
 
-    def __call__(self, tokens: TokenArrays, log_prior: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def __call__(
+        self, tokens: TokenArrays, speaker_rows: list[np.ndarray], log_prior: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Return the normalised features [token, dim], and the index of each speaker's best warp [speaker].
 
-        No labels are used, other than through `log_prior` [token, class] if it is given.
+        `speaker_rows` holds each speaker's rows, in the order in which to add them up. No labels are used, other than
+        through `log_prior` [token, class] if it is given.
         """
         x = np.empty_like(tokens.x)
         warp = np.empty(tokens.speakers, int)
         unwhitener = np.linalg.inv(self.whitener)
-        for s, rows in enumerate(rows_of_each(tokens.speaker)):
+        for s, rows in enumerate(speaker_rows):
             prior = self.log_prior if log_prior is None else log_prior[rows]
             by_warp = tokens.by_warp[:, rows]
             fit = self._fit_warps(by_warp, prior, _ROUNDS)

@@ -63,7 +63,7 @@ def p4(scores: np.ndarray, prior: np.ndarray, speaker: np.ndarray | None = None)
 def vote(scores: np.ndarray, prior: np.ndarray, speaker: np.ndarray | None = None) -> np.ndarray:
     """§3.8.2: each token votes for a group, and the winner labels them all. The larger group wins a tie."""
     speaker = _speaker_numbers(scores, speaker)
-    choice = (_likelihoods(scores).sum(2) * prior).argmax(1)
+    choice = (_sum(_likelihoods(scores), 2) * prior).argmax(1)
     votes = _sum_by_speaker(np.eye(len(prior))[choice], speaker)
     winner = (votes + prior / 2).argmax(1)
     return _within_group(scores, winner[speaker])
@@ -150,6 +150,15 @@ def _likelihoods(scores: np.ndarray) -> np.ndarray:
     return np.exp(a, out=a)
 
 
+def _sum(values: np.ndarray, axis: int) -> np.ndarray:
+    """Add up along an axis, strictly in turn. NumPy's own order, and so its rounding, varies with the array's shape."""
+    first, *others = np.moveaxis(values, axis, 0)
+    total = first.copy("K")
+    for term in others:
+        total += term
+    return total
+
+
 def _sum_by_speaker(values: np.ndarray, speaker: np.ndarray) -> np.ndarray:
     """Add up `values` [token, group] to [speaker, group]."""
     return np.column_stack([np.bincount(speaker, column) for column in values.T])
@@ -157,14 +166,14 @@ def _sum_by_speaker(values: np.ndarray, speaker: np.ndarray) -> np.ndarray:
 
 def _group_posterior(a: np.ndarray, prior: np.ndarray, speaker: np.ndarray) -> np.ndarray:
     """Return π_i·Π_j Σ_c a(j,i,c), normalised, [speaker, group]."""
-    return softmax(_sum_by_speaker(np.log(a.sum(2)), speaker) + np.log(prior))
+    return softmax(_sum_by_speaker(np.log(_sum(a, 2)), speaker) + np.log(prior))
 
 
 def _sum_over_groups(a: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return Σ_i w(j,i)·a(j,i,c), normalised, [token, class]. This overwrites `a`."""
     a *= weights[:, :, None].astype(a.dtype)
-    mixed = a.sum(1)
-    return mixed / mixed.sum(1, keepdims=True)
+    mixed = _sum(a, 1)
+    return mixed / _sum(mixed, 1)[:, None]
 
 
 def _within_group(scores: np.ndarray, group: np.ndarray) -> np.ndarray:
@@ -172,4 +181,5 @@ def _within_group(scores: np.ndarray, group: np.ndarray) -> np.ndarray:
     chosen = scores[:, 0].copy("K")
     for i in range(1, scores.shape[1]):
         np.copyto(chosen, scores[:, i], where=(group == i)[:, None])
-    return softmax(chosen)
+    odds = np.exp(chosen - chosen.max(1, keepdims=True))
+    return odds / _sum(odds, 1)[:, None]

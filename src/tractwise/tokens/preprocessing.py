@@ -59,7 +59,10 @@ class Preprocessing:
         if self.covariance is not None:
             for x in by_warp:
                 x[:] = impute(x, self.covariance)
-        return tokens.with_features(self.projection(by_warp) if self.projection else by_warp)
+        if self.projection:
+            # In float32, the product would round a row differently according to its place among the others.
+            by_warp = np.stack([self.projection(x.astype(float, copy=False)).astype(x.dtype) for x in by_warp])
+        return tokens.with_features(by_warp)
 
     def to_user_units(self, x: np.ndarray) -> np.ndarray:
         """Undo the standardisation of `x` [token, dim]. Projected features stay as they are."""

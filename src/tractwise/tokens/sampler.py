@@ -59,6 +59,11 @@ class Sampler:
         no_loading = np.zeros((*anyone.mean.shape, 0))
         return Sampler(SpeakerSpace(anyone.mean, no_loading, anyone.variance), 0.0, self.acoustic_scale)
 
+    @property
+    def independent(self) -> bool:
+        """Whether tokens tell nothing about each other, so that one call may hold those of many speakers."""
+        return not self.space.directions and not self.habit_share
+
     def draw(self, tokens: SpeakerTokens, schedule: Schedule | None = None) -> Draws:
         """Sample the labels of one speaker's tokens, by default on the usual `schedule`."""
         count, classes = tokens.log_prior.shape
@@ -78,7 +83,7 @@ class Sampler:
         chains = int(np.clip(effort * _TOKENS_OVER_ALL_CHAINS / len(tokens.x), 1, _MOST_CHAINS))
         if tokens.word_list is not None:  # labels that compete for places mix slowly
             return Schedule(chains, burn_in=40, draws=20)
-        if not self.space.directions and not self.habit_share:  # the tokens are independent, so one sweep is exact
+        if self.independent:  # one sweep is exact
             return Schedule(chains=1, burn_in=0, draws=1)
         return Schedule(chains, burn_in=6, draws=10)
 
@@ -91,8 +96,12 @@ class Sampler:
     def _whitened_residuals(self, tokens: SpeakerTokens) -> np.ndarray:
         """Return each token's offset from each class's mean, in that class's whitened units, [token, class, dim]."""
         classes, dim = self.space.mean.shape
-        all_whiteners = self.whitener.reshape(-1, dim).T.astype(np.float32)
-        residual = (np.nan_to_num(tokens.x).astype(np.float32) @ all_whiteners).reshape(-1, classes, dim)
+        # A float32 product rounds a row according to its place. One speaker's tokens come in a fixed order, but
+        # independent tokens come in any order and company.
+        dtype = np.float64 if self.independent else np.float32
+        all_whiteners = self.whitener.reshape(-1, dim).T.astype(dtype)
+        whitened = np.nan_to_num(tokens.x).astype(dtype) @ all_whiteners
+        residual = whitened.astype(np.float32, copy=False).reshape(-1, classes, dim)
         residual -= np.einsum("cde,ce->cd", self.whitener, self.space.mean).astype(np.float32)
         if tokens.context_shift is not None:
             residual -= (tokens.context_shift.swapaxes(0, 1) @ self.whitener.mT).swapaxes(0, 1)

@@ -16,13 +16,15 @@ from tractwise.tokens.calibration import softmax
 from tractwise.tokens.context import ContextEffects
 from tractwise.tokens.external_classifiers import CalibratedClassifier
 from tractwise.tokens.normaliser import Normaliser
+from tractwise.tokens.row_order import RowOrder
 from tractwise.tokens.sampler import Sampler
 from tractwise.tokens.speaker_types import SpeakerTypes, fit_speaker_types
 from tractwise.tokens.tuning import fit_sampler
 
 _MOST_EXPECTED_ERRORS = 3.0  # beyond this, the likely labellings outnumber the beam, and sampling does better
 _SPEAKERS_PER_BATCH = 16  # of work for one thread
-_TOKENS_AT_ONCE = 10_000  # a speaker with more is split into parts, each of which still locates them exactly enough
+_TOKENS_PER_PART = 10_000  # a speaker with more is split into parts, each of which still locates them well enough
+_LONE_TOKENS_AT_ONCE = 2000
 
 
 class Inference(NamedTuple):
@@ -74,7 +76,7 @@ class SpaceModel:
             directions = 0
         normaliser = Normaliser.fit(tokens, label)
         if normaliser:
-            normalised, _ = normaliser(tokens)
+            normalised, _ = normaliser(tokens, rows_of_each(tokens.speaker))
             tokens = tokens.with_features(normalised)
         context, without_context = ContextEffects.fit(tokens, label)
         tokens = tokens.with_features(without_context.astype(float))
@@ -118,8 +120,10 @@ class SpaceModel:
         counts in the list that each speaker read.
         """
         log_prior = self._token_log_priors(tokens, known, word_list)
+        order = RowOrder.of(tokens, known)
         if self.normaliser:
-            x, warp = self.normaliser(tokens, log_prior)
+            x, warp = self.normaliser(tokens, order.speaker_rows, log_prior)
+            order.average_duplicates(x)
         else:
             x, warp = tokens.x, np.zeros(tokens.speakers, int)
         directions = self.sampler.space.directions if locate else 0
@@ -129,11 +133,9 @@ class SpaceModel:
 
         token_counts = np.bincount(tokens.speaker)
         parts = []
-        for speaker, own in enumerate(rows_of_each(tokens.speaker)):
+        for speaker, own in enumerate(order.speaker_rows):
             if len(own) > 1 or directions:
-                parts += [
-                    _Part(speaker, rows, x[rows], log_prior[rows], tokens.context[rows]) for rows in _split(own, x)
-                ]
+                parts += [_Part(speaker, rows, x[rows], log_prior[rows], tokens.context[rows]) for rows in _split(own)]
         batches = [parts[first : first + _SPEAKERS_PER_BATCH] for first in range(0, len(parts), _SPEAKERS_PER_BATCH)]
         label_batch = partial(self._label_batch, word_list=word_list, locate=directions > 0)
         results = parallel_map(label_batch, batches) if len(batches) > 1 else map(label_batch, batches)
@@ -145,13 +147,14 @@ class SpaceModel:
         # A speaker's only token has an exact answer, and thousands of them can be labelled at once.
         alone = np.flatnonzero(token_counts[tokens.speaker] == 1)
         list_log_prior = 0 if word_list is None else np.log(word_list + 1e-30)
-        for first in range(0, len(alone), _TOKENS_AT_ONCE):
-            rows = alone[first : first + _TOKENS_AT_ONCE]
+        for first in range(0, len(alone), _LONE_TOKENS_AT_ONCE):
+            rows = alone[first : first + _LONE_TOKENS_AT_ONCE]
             block = SpeakerTokens(
                 x[rows], log_prior[rows] + list_log_prior, self.context.mean_shift(tokens.context[rows])
             )
             probabilities[rows] = self.sampler.without_speaker.draw(block).probabilities
 
+        order.average_duplicates(probabilities)
         with np.errstate(divide="ignore"):
             calibrated = softmax(self.calibration_power * np.log(probabilities))
         return Inference(calibrated, x, warp, z_mean, z_covariance)
@@ -196,10 +199,9 @@ class SpaceModel:
         return probabilities if expected_errors < _MOST_EXPECTED_ERRORS else None
 
 
-def _split(rows: np.ndarray, x: np.ndarray) -> list[np.ndarray]:
-    """Deal one speaker's rows into parts, after sorting them so that the order of the table does not matter."""
-    rows = rows[np.lexsort(x[rows, :3].T)]
-    parts = math.ceil(len(rows) / _TOKENS_AT_ONCE)
+def _split(rows: np.ndarray) -> list[np.ndarray]:
+    """Deal one speaker's rows into parts of at most _TOKENS_PER_PART."""
+    parts = math.ceil(len(rows) / _TOKENS_PER_PART)
     return [rows[first::parts] for first in range(parts)]
 
 
