@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 import tractwise
 from tractwise import TractwiseError, classify, evaluate
+from tractwise.acoustics.frontends import FRONT_ENDS
 from tractwise.cli.main import app
 from tractwise.corpus.records import Corpus
 from tractwise.jobs.labelling import with_phones
@@ -113,6 +114,20 @@ def test_a_corpus_keeps_its_phones_and_is_not_classified_by_them(examples):
     blind = classify(Corpus(hidden), train=train)
     assert set(blind["phone"]) == {"K"}
     assert blind["probability"].equals(found["probability"])
+
+
+@pytest.mark.parametrize(("method", "warps"), [("pooled", 1), ("space", 9)])
+def test_a_corpus_is_analysed_once_and_warped_only_for_the_space(examples, monkeypatch, method, warps):
+    corpus = with_phones(tractwise.read_corpus(examples / "woman"))
+    mel, finished = FRONT_ENDS["mel"], []
+
+    def finish(analysis, warp):
+        finished.append(warp)
+        return mel.finish(analysis, warp)
+
+    monkeypatch.setitem(FRONT_ENDS, "mel", replace(mel, finish=finish))
+    classify(corpus, train=corpus, method=method, phones="vowels")
+    assert len(finished) == warps * len(corpus.utterances)
 
 
 def test_peterson_and_barney(data):

@@ -55,6 +55,7 @@ def classify(
     """
     check_output(output, source, train, model, lexicon)
     options = ClassificationOptions.parse(
+        [method],
         label=label,
         features=features,
         context=context,
@@ -63,14 +64,13 @@ def classify(
         phones=phones,
         front_end=front_end,
     )
-    classifier = options.classifier(method)
     if method != "space" and (known or word_list or context):
         raise TractwiseError("--known, --word-list and --context need --method space.")
     training, test = read_datasets(train, source, options, known=known, model=model, lexicon=lexicon)
     if known and known not in test.table:
         raise TractwiseError(f"There is no column {known!r}. --known names a column of a table.")
 
-    training.train(classifier)
+    classifier = training.train(options.classifier(method))
     probabilities = classifier.predict_proba(test.X, test.table[known] if known else None)
     table = _with_column(test.table, "predicted", classifier.classes_[probabilities.argmax(1)])
     table = _with_column(table, "probability", probabilities.max(1).round(4))

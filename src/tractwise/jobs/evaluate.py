@@ -45,7 +45,9 @@ def evaluate(
     `accuracy.csv`, `confusions.csv` and `predictions.csv`. The other arguments are those of `classify`.
     """
     check_output(output, source, train, folder=True)
+    methods = split_commas(methods)
     options = ClassificationOptions.parse(
+        methods,
         label=label,
         features=features,
         context=context,
@@ -54,9 +56,6 @@ def evaluate(
         phones=phones,
         front_end=front_end,
     )
-    methods = split_commas(methods)
-    for method in methods:
-        options.classifier(method)  # a mistake is named before the data are read
     if not methods or folds < 2 or (tokens is not None and tokens < 1):
         raise TractwiseError("Give at least one method, two --folds and one of --tokens.")
     if "space" not in methods and (word_list or context):
@@ -71,7 +70,7 @@ def evaluate(
     if test.y.isna().all():
         raise TractwiseError(f"No test token has a label in {test.y.name!r}. `tractwise classify` needs none.")
 
-    result = Evaluation(held_out_predictions(training, test, splits, methods=methods, options=options, set_size=tokens))
+    result = Evaluation(held_out_predictions(training, test, splits, options=options, set_size=tokens))
     if output is not None:
         counts = pd.concat({method: result.confusions(method).stack() for method in methods}, names=["method"])
         write_table(result.accuracy.reset_index(), Path(output, "accuracy.csv"), keep=True)

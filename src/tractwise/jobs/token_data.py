@@ -43,9 +43,17 @@ def read_datasets(
         from tractwise.tokens.corpus_datasets import check_corpus_options, corpus_dataset
 
         check_corpus_options(options)
+        if _same_corpus(sources[0], sources[-1]):
+            sources = [train]  # decoding the audio is most of the work
         corpora = [read_corpus(source) for source in sources]
         datasets = [corpus_dataset(with_phones(corpus, model=model, lexicon=lexicon), options) for corpus in corpora]
 
     if datasets[0].y.nunique() < 2:
         raise TractwiseError(f"Training needs tokens of two or more classes in {datasets[0].y.name!r}.")
     return datasets[0], datasets[-1]
+
+
+def _same_corpus(first: Data, second: Data) -> bool:
+    if isinstance(first, str | Path) and isinstance(second, str | Path):
+        return Path(first).expanduser().absolute() == Path(second).expanduser().absolute()
+    return first is second

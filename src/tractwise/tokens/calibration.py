@@ -1,6 +1,7 @@
 """Temperature scaling: from scores to probabilities that hold for speakers whom the classifier has not met."""
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -20,7 +21,9 @@ def log_losses(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
     The loss is capped, so that a few wrong labels cannot rule a sum of them.
     """
-    probability = softmax(scores)[np.arange(len(truth)), truth]
+    odds = scores - scores.max(1, keepdims=True)
+    np.exp(odds, out=odds)
+    probability = odds[np.arange(len(truth)), truth] / odds.sum(1)
     return -np.log(probability + _WRONG_LABELS / scores.shape[1])
 
 
@@ -32,6 +35,7 @@ def best_scale(
     A Gaussian prior on log a keeps it near 1 when there are few tokens.
     """
 
+    @cache
     def cost(log_scale: float) -> float:
         return log_losses(np.exp(log_scale) * scores + offset, truth).sum() + log_scale * log_scale
 

@@ -83,9 +83,8 @@ class ColumnRoles:
         dtype = np.float64 if len(self.warps) == 1 else np.float32  # warped spectra are large
         by_warp = np.empty((len(self.warps), len(frame), len(self.features)), dtype)
         for x, warp in zip(by_warp, self.warps, strict=True):
-            for d, name in enumerate(self.features):
-                warped = warped_name(name, warp)
-                x[:, d] = _numbers(frame, warped if warped in frame else name)
+            warped = {name: warped_name(name, warp) for name in self.features}
+            x[:] = _numbers(frame, [warped[name] if warped[name] in frame else name for name in self.features])
         return by_warp
 
     def _speakers(self, frame: pd.DataFrame) -> tuple[np.ndarray, list[Hashable]]:
@@ -99,12 +98,21 @@ class ColumnRoles:
         return speaker, names + [None] * len(alone)
 
 
-def _numbers(frame: pd.DataFrame, name: Hashable) -> np.ndarray:
-    cells = column(frame, name)
+def _numbers(frame: pd.DataFrame, names: list[Hashable]) -> np.ndarray:
+    """Return the columns as numbers [token, column]. They are converted together, as spectra have hundreds."""
     try:
-        values = cells.to_numpy(float, na_value=np.nan)
-    except ValueError as error:
-        raise TractwiseError(f"the feature {name!r} is not numeric ({error}); drop it, or name it as context") from None
+        values = frame[names].to_numpy(float, na_value=np.nan)
+    except (KeyError, ValueError):
+        values = np.column_stack([_column_numbers(frame, name) for name in names])  # names the column at fault
     if np.isinf(values).any():
+        name = names[np.isinf(values).any(0).argmax()]
         raise TractwiseError(f"the feature {name!r} holds infinity; mark a missing value as NaN or an empty cell")
     return values
+
+
+def _column_numbers(frame: pd.DataFrame, name: Hashable) -> np.ndarray:
+    cells = column(frame, name)
+    try:
+        return cells.to_numpy(float, na_value=np.nan)
+    except ValueError as error:
+        raise TractwiseError(f"the feature {name!r} is not numeric ({error}); drop it, or name it as context") from None

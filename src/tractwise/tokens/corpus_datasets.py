@@ -21,13 +21,14 @@ def check_corpus_options(options: ClassificationOptions) -> None:
 
 def corpus_dataset(corpus: Corpus, options: ClassificationOptions) -> Dataset:
     """Cut the tokens of a corpus that has phone boundaries."""
+    warps = WARPS if "space" in options.methods else ()  # no other method reads the warped features
     phones = options.phones or None
     if phones == ["vowels"]:
         labels = {phone.label for utterance in corpus.utterances for phone in utterance.phones}
         phones = list(PhoneSet(labels).vowels)
     problems: list[Problem] = []
     tokens = token_table(
-        corpus, front_end=options.front_end, slices=5, duration=True, warps=WARPS, phones=phones, problems=problems
+        corpus, front_end=options.front_end, slices=5, duration=True, warps=warps, phones=phones, problems=problems
     )
     report_problems(problems)
     table = tokens[FACTS].astype({"stress": "Int64"})

@@ -50,7 +50,6 @@ def held_out_predictions(
     test: Dataset,
     splits: list[Split],
     *,
-    methods: list[str],
     options: ClassificationOptions,
     set_size: int | None,
 ) -> pd.DataFrame:
@@ -59,22 +58,20 @@ def held_out_predictions(
     With `set_size`, a test speaker's tokens are labelled in random sets of that many, and not all together.
     """
     X = test.X if set_size is None else test.X.assign(speaker=random_sets(test.X["speaker"], set_size))
-    label_split = partial(_label_split, training=training, X=X, methods=methods, options=options)
+    label_split = partial(_label_split, training=training, X=X, options=options)
     results = parallel_map(label_split, splits, "Cross-validating") if len(splits) > 1 else map(label_split, splits)
-    predictions = pd.DataFrame({"speaker": test.table["speaker"], "true": test.y} | dict.fromkeys(methods))
+    predictions = pd.DataFrame({"speaker": test.table["speaker"], "true": test.y} | dict.fromkeys(options.methods))
     for split, labels in zip(splits, results, strict=True):
-        predictions.loc[split.test, methods] = labels
+        predictions.loc[split.test, options.methods] = labels
     return predictions[test.y.notna().to_numpy()]
 
 
-def _label_split(
-    split: Split, training: Dataset, X: pd.DataFrame, methods: list[str], options: ClassificationOptions
-) -> np.ndarray:
+def _label_split(split: Split, training: Dataset, X: pd.DataFrame, options: ClassificationOptions) -> np.ndarray:
     """Return the labels [token, method] of the split's test rows of X. The paradigms share one fit."""
     held_out = X[split.test]
     fitted: dict[str, SpeakerClassifier] = {}
     labels = []
-    for method in methods:
+    for method in options.methods:
         model = "groups" if method in PARADIGMS else method
         if model not in fitted:
             fitted[model] = training.train(options.classifier(method), split.train)

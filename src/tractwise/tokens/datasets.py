@@ -23,6 +23,7 @@ def split_commas(given: CommaList) -> list[str]:
 class ClassificationOptions:
     """The options that `classify` and `evaluate` share, which `classify` describes."""
 
+    methods: list[str]
     label: str | None
     features: list[str]
     context: list[str]
@@ -34,6 +35,7 @@ class ClassificationOptions:
     @classmethod
     def parse(
         cls,
+        methods: list[str],
         *,
         label: str | None,
         features: CommaList,
@@ -43,10 +45,20 @@ class ClassificationOptions:
         phones: CommaList,
         front_end: str,
     ) -> Self:
-        """Read the options as the user gives them."""
-        return cls(
-            label, split_commas(features), split_commas(context), groups, word_list, split_commas(phones), front_end
+        """Read and check the options as the user gives them."""
+        options = cls(
+            methods,
+            label,
+            split_commas(features),
+            split_commas(context),
+            groups,
+            word_list,
+            split_commas(phones),
+            front_end,
         )
+        for method in methods:
+            options.classifier(method)  # a mistake is named before the data are read
+        return options
 
     @property
     def group_columns(self) -> list[str]:
