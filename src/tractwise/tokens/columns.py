@@ -101,9 +101,9 @@ class ColumnRoles:
 def _numbers(frame: pd.DataFrame, names: list[Hashable]) -> np.ndarray:
     """Return the columns as numbers [token, column]. They are converted together, as spectra have hundreds."""
     try:
-        values = frame[names].to_numpy(float, na_value=np.nan)
-    except (KeyError, ValueError):
-        values = np.column_stack([_column_numbers(frame, name) for name in names])  # names the column at fault
+        values = frame[names].to_numpy(float)
+    except (KeyError, TypeError, ValueError):  # one at a time, pandas.NA is read and a column at fault is named
+        values = np.column_stack([_column_numbers(frame, name) for name in names])
     if np.isinf(values).any():
         name = names[np.isinf(values).any(0).argmax()]
         raise TractwiseError(f"the feature {name!r} holds infinity; mark a missing value as NaN or an empty cell")

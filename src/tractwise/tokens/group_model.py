@@ -19,7 +19,7 @@ from tractwise.tokens.paradigms import Paradigm, group_probabilities
 from tractwise.tokens.representatives import representative_vectors
 
 CLUSTERINGS = ("kmeans", "linkage")
-_SCORES_AT_ONCE = 2_000_000  # this bounds the memory, however many tokens there are
+_SCORES_AT_ONCE = 600_000  # about as many as stay in the processor's cache
 
 
 @dataclass(frozen=True)
