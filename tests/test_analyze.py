@@ -8,6 +8,7 @@ import soundfile
 
 import tractwise
 from tractwise.cli.main import app
+from tractwise.corpus.flags import Flag, FlaggedSpan
 from tractwise.corpus.records import Corpus, Interval, Tier
 from tractwise.formats.textgrid import format_textgrid, read_textgrid
 
@@ -84,7 +85,7 @@ def test_a_messy_folder(examples, tmp_path):
     page = found.report.read_text(encoding="utf-8")
     for way in ("already labelled", "aligned", "recognised", "left out"):
         assert f"<b>1</b> recording {way}" in page
-    assert "Bobzqx" in page
+    assert "Bobzqx" in page and str(tmp_path) not in page
 
 
 def test_one_vowel_is_enough_and_a_speaker_without_any_keeps_a_row(found, tmp_path):
@@ -110,6 +111,7 @@ def test_labels_are_saved_when_none_is_a_vowel(found, tmp_path):
     with pytest.raises(tractwise.TractwiseError, match="--vowels"):
         tractwise.analyze(corpus, tmp_path)
     assert labels(next(tmp_path.rglob("*.TextGrid")), "phones") == ["V1"]
+    assert pd.read_csv(tmp_path / "problems.csv").problem.tolist() == ["no vowels"]
     assert tractwise.analyze(corpus, vowels="V1").vowels.vowel.tolist() == ["V1"]
 
 
@@ -117,3 +119,18 @@ def test_silence_is_an_error(tmp_path):
     soundfile.write(tmp_path / "quiet.wav", np.zeros(16000), 16000)
     with pytest.raises(tractwise.TractwiseError):
         tractwise.analyze(tmp_path / "quiet.wav")
+
+
+def test_a_corpus_whose_every_vowel_is_a_mismatch_still_gets_its_tables(found, tmp_path):
+    wrong = replace(found.corpus.utterances[0], flags=(FlaggedSpan(0, 99, Flag.TRANSCRIPT_MISMATCH),))
+    result = tractwise.analyze(Corpus([wrong]), tmp_path)
+    assert result.vowels.f1.notna().any() and result.vowels.f1_lobanov.isna().all()
+    assert result.speakers.tokens.tolist() == [0] and result.speakers.cluster.isna().all()
+    assert "Every vowel of" in result.report.read_text(encoding="utf-8")
+
+
+def test_placeholders_alone_end_the_run_with_its_problems_written(found, tmp_path):
+    unknown = replace(found.corpus.utterances[0], phones=(Interval(0.3, 0.9, "spn"),))
+    with pytest.raises(tractwise.TractwiseError, match="No vowel was found"):
+        tractwise.analyze(Corpus([unknown]), tmp_path)
+    assert "no vowels" in (tmp_path / "problems.csv").read_text()

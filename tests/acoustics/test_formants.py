@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import lfilter
@@ -28,11 +27,5 @@ def test_resonances_are_the_poles_that_made_the_predictor(seed):
 def test_the_analysis_that_suits_a_tube_finds_its_formants(offset):
     hz, pulses = np.arange(500, 8000, 1000), np.arange(4000) % 160 == 0
     samples = lfilter([1], np.convolve(polynomial(hz, [80] * 8, 16000), [1, -0.96]), pulses).astype(np.float32) + offset
-    found = formants.find_candidates(formants.power_spectra(samples[None, None]), np.array([7600.0]))
+    found = formants.find_candidates(formants.power_spectra(samples[None, None]), [formants.Band(0, 7600)])
     assert found.hz[0, :4, 0, np.abs(formants.SPACINGS - 1000).argmin()] == pytest.approx(hz[:4], rel=0.03)
-
-
-@pytest.mark.parametrize(("rate", "least", "most"), [(8000, 3500, 4000), (11025, 5000, 5500), (16000, 7600, 7600)])
-def test_the_band_of_upsampled_sound_is_that_of_the_original(rate, least, most):
-    noise = soxr.resample(np.random.default_rng(0).normal(size=rate).astype(np.float32), rate, 16000)
-    assert least <= formants.usable_band(noise.reshape(20, 800), 44100) <= most

@@ -1,3 +1,4 @@
+import re
 import runpy
 import shutil
 from dataclasses import replace
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 import soundfile
 import soxr
+from scipy import signal
 from typer.testing import CliRunner
 
 import tractwise
@@ -183,3 +185,70 @@ def test_speech_without_a_transcript_gives_the_same_lengths(examples, tmp_path):
     told, heard = (tract(corpus).set_index("speaker").vtl_cm for corpus in (examples, tmp_path / "bare"))
     assert heard.to_numpy() == pytest.approx(told, rel=0.04)
     assert heard["child"] < heard["woman"] < heard["man"] < heard["tall-man"]
+
+
+def test_a_row_tells_its_source_and_keeps_its_flags_when_it_cannot_be_measured(truth):
+    path, spans = truth.path["tall/AA"], (FlaggedSpan(0.15, 1, Flag.UNSURE_WORD),)
+    aligned = said(path, (0.05, 0.15, "AA1", 0.91234), (0.15, 0.16, "AH0", 0.2), source=Source.ALIGNED, flags=spans)
+    found = measure(Corpus([aligned, said(truth.path["tall/IY"], (0.05, 0.15, "i"))]))
+    assert found.source.tolist() == ["aligned", "aligned", "given"]
+    assert found.confidence.tolist() == pytest.approx([0.912, 0.2, np.nan], nan_ok=True)
+    assert found.flag.tolist() == ["", "unsure word; too short", ""]
+    assert found.token.is_unique
+
+
+def test_another_voice_under_a_speakers_name_changes_nothing_once_it_is_flagged(folder, truth):
+    speakers = read_corpus(folder).by_speaker()
+    mismatch = (FlaggedSpan(0, 9, Flag.TRANSCRIPT_MISMATCH),)
+    intruder = [replace(u, speaker="tall", flags=mismatch) for u in speakers["child"]] * 2
+    alone, mixed = measure(Corpus(speakers["tall"])), measure(Corpus(speakers["tall"] + intruder))
+    pd.testing.assert_frame_equal(mixed[: len(alone)], alone, rtol=1e-3, atol=0.002)
+    assert tract(mixed).vtl_cm[0] == pytest.approx(tract(alone).vtl_cm[0], abs=0.005)
+
+
+@pytest.mark.parametrize(("rate", "gain"), [(16000, 0.7), (48000, 0.7), (16000, 0.1)])
+def test_clipping_is_flagged_though_the_gain_was_lowered_afterwards(folder, table, tmp_path, rate, gain):
+    shutil.copytree(folder / "woman", tmp_path / "woman")
+    for path in tmp_path.glob("woman/*.wav"):
+        samples = soxr.resample(soundfile.read(path)[0], 16000, rate)
+        soundfile.write(path, gain * (3 * samples / np.abs(samples).max()).clip(-1, 1), rate)
+    assert measure(tmp_path).flag.str.contains("clipped").mean() > 0.9
+    assert not table.flag.str.contains("clipped").any()
+
+
+def filtered_copy(folder, copy, edges, pattern="*/*.wav", mu_law=False):
+    shutil.copytree(folder, copy)
+    for path in copy.glob(pattern):
+        kind = "bandpass" if np.size(edges) == 2 else "highpass"
+        samples = signal.sosfiltfilt(signal.butter(4, edges, kind, fs=16000, output="sos"), soundfile.read(path)[0])
+        soundfile.write(path, samples, 16000, "ULAW" if mu_law else "PCM_16")
+    return measure_vowels(vowel_tokens(read_corpus(copy)))
+
+
+@pytest.mark.parametrize("mu_law", [False, True])
+def test_telephone_speech_gives_no_false_formants_and_the_same_lengths(folder, table, tmp_path, mu_law):
+    found, _, problems = filtered_copy(folder, tmp_path / "copy", (300, 3400), mu_law=mu_law)
+    assert {(problem.recording, problem.problem) for problem in problems} == {
+        (r, "narrow band") for r in table.recording
+    }
+    assert found.f4.isna().all() and found.f3.max() < 3400
+    unflagged = found.flag == ""
+    assert unflagged.mean() > 0.5
+    assert ((found.f1 / table.f1 - 1)[unflagged].abs() > 0.1).mean() <= 0.05
+    assert found.flag[table.f1 < 300].str.contains("F1").all()
+    wide, narrow = tract(table), tract(found)
+    assert (narrow.vtl_cm - wide.vtl_cm).abs().mean() < 0.3
+    assert (narrow.vtl_cm_sd > wide.vtl_cm_sd).all()
+
+
+def test_the_band_is_found_for_each_recording(folder, table, tmp_path):
+    found, _, problems = filtered_copy(folder, tmp_path / "copy", (300, 3400), "shifted/[AE]*.wav")
+    narrow = found.recording.str.match("shifted/[AE]")
+    assert [problem.recording for problem in problems] == found.recording[narrow].tolist()
+    assert found.f4.isna().tolist() == (narrow | table.f4.isna()).tolist()
+
+
+@pytest.mark.parametrize(("edge", "expected"), [(80, set()), (300, {"300 to 7600 Hz"})])
+def test_a_high_pass_filter_alone_is_a_narrow_band_unless_it_only_takes_rumble(folder, truth, tmp_path, edge, expected):
+    problems = filtered_copy(folder, tmp_path / "copy", edge, "shifted/*.wav").problems
+    assert {re.search(r"\d+ to \d+ Hz", problem.detail)[0] for problem in problems} == expected

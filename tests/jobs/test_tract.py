@@ -127,3 +127,23 @@ def test_two_tokens_repeat_on_peterson_and_barney(data):
     table = pd.read_csv(data / "vowels" / "peterson_barney_1952.csv")
     draws = [tract(table.groupby("speaker").sample(2, random_state=seed)).vtl_cm for seed in range(10)]
     assert np.var(draws, axis=0, ddof=1).mean() ** 0.5 < 0.55
+
+
+@pytest.mark.parametrize("method", ["all-vowels", "two-vowels"])
+def test_rows_flagged_as_wrong_in_a_saved_table_do_not_count(tmp_path, method):
+    right = people([14, 17]).assign(flag=["", "recognized", "guessed pronunciation; F2 jumps"] * 8)
+    wrong = people([11, 11], 3).assign(flag=["overlapped", "transcript mismatch; unvoiced"] * 18)
+    pd.concat([right, wrong]).to_csv(tmp_path / "vowels.csv", index=False)
+    expected = tract(right.drop(columns="flag"), method=method)
+    pd.testing.assert_frame_equal(tract(tmp_path / "vowels.csv", method=method), expected)
+
+
+@pytest.mark.parametrize("tube", [11, 14, 19])
+@pytest.mark.parametrize(
+    "change", [lambda t: t, lambda t: t.drop(columns="f3"), lambda t: t.assign(vowel="x" + t.vowel)]
+)
+def test_formants_in_mel_are_refused(tube, change):
+    hz = people([tube] * 3)
+    assert tract(change(hz)).vtl_cm.notna().all()
+    with pytest.raises(TractwiseError, match="in mel.*in Hz"):
+        tract(change(hz.assign(**{name: 2595 * np.log10(1 + hz[name] / 700) for name in FORMANTS})))

@@ -17,7 +17,9 @@ def candidates_of(tokens):
     hz = np.full((len(tokens), POLES, len(POINTS), len(SPACINGS)), np.nan, np.float32)
     for row, poles in zip(hz, tokens, strict=True):
         row[: len(poles)] = np.sort(poles)[:, None, None]
-    return Candidates(hz, 100 + 0.07 * hz, np.full((len(tokens), 1, 1, len(SPACINGS)), 7600, np.float32))
+    return Candidates(
+        hz, 100 + 0.07 * hz, np.full((len(tokens), 1, 1, len(SPACINGS)), 7600, np.float32), np.zeros(len(tokens), bool)
+    )
 
 
 def choose_for_two_speakers(factors, formant):
@@ -28,7 +30,7 @@ def choose_for_two_speakers(factors, formant):
     first[0] = second[0] = [*np.delete(between, formant), *rivals]
     speakers, vowels = np.divmod(np.arange(2 * len(VOWELS)), len(VOWELS))
     vowel_types = [VowelType(vowel, vowel) for vowel in VOWELS]
-    tracks = choose_formants(candidates_of(first + second), speakers, vowels, vowel_types)
+    tracks = choose_formants(candidates_of(first + second), speakers, vowels, vowel_types, np.ones(len(speakers), bool))
     return tracks.hz[vowels == 0, len(POINTS) // 2, formant], rivals
 
 
@@ -47,5 +49,21 @@ def test_a_lone_token_of_a_small_child_keeps_its_formants():
     hz = 1.6 * REFERENCE_HZ[0]
     candidates = candidates_of([[*hz, REFERENCE_HZ[0, 0], 0.62 * hz[1]]])
     candidates.bandwidths[0, [0, 2]] *= 2
-    tracks = choose_formants(candidates, np.array([0]), np.array([0]), [VowelType("ɛ", "ɛ")])
+    tracks = choose_formants(candidates, np.array([0]), np.array([0]), [VowelType("ɛ", "ɛ")], np.array([True]))
     assert tracks.hz[0, len(POINTS) // 2] == pytest.approx(hz, rel=0.01)
+
+
+def test_tokens_that_are_not_trusted_teach_nothing():
+    """Most of a speaker's rows hold a child's voice. Unless those are distrusted, they choose the open token's F1."""
+    own, child = list(REFERENCE_HZ), list(1.45 * REFERENCE_HZ) * 3
+    own[0] = [*own[0], child[0][0]]
+    vowel_types = [VowelType(vowel, vowel) for vowel in VOWELS]
+
+    def choose(tokens, trusted):
+        vowels = np.arange(len(tokens)) % len(VOWELS)
+        return choose_formants(candidates_of(tokens), 0 * vowels, vowels, vowel_types, np.arange(len(tokens)) < trusted)
+
+    alone, distrusted, misled = choose(own, 10), choose(own + child, 10), choose(own + child, 40)
+    assert distrusted.expectation.log_hz[:10] == pytest.approx(alone.expectation.log_hz, abs=1e-4)
+    assert distrusted.hz[0, 4, 0] == pytest.approx(own[0][0], rel=0.01)
+    assert misled.hz[0, 4, 0] == pytest.approx(child[0][0], rel=0.01)

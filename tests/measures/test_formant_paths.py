@@ -14,7 +14,9 @@ def test_paths_agree_with_brute_force(seed):
     random, points, analyses = np.random.default_rng(seed), 4, 3
     hz, widths = np.sort(random.uniform(200, 5500, (1, 6, points, analyses)), 1), random.uniform(30, 900, (1, 6, 4, 3))
     hz[:, random.integers(3, 7) :, 0] = np.nan
-    poles = paths.pole_costs(Candidates(*(np.float32(x) for x in (hz, widths, np.full((1, 1, 1, analyses), 6000)))))
+    poles = paths.pole_costs(
+        Candidates(*(np.float32(x) for x in (hz, widths, np.full((1, 1, 1, analyses), 6000))), np.array([False]))
+    )
     expected, misfit = np.log([[[500, 1500, 2500, 3500]] * points]), random.uniform(0, 1, analyses)
     found = paths.assign_poles(poles, expected, np.array(0.1), misfit)
 

@@ -1,6 +1,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from tractwise.corpus.flags import Flag, FlaggedSpan, format_flags
 from tractwise.corpus.records import Corpus, Interval, Utterance
 from tractwise.measures.vowels import vowel_tokens
 
@@ -41,3 +42,24 @@ def test_ids_survive_moved_boundaries_other_words_and_a_choice_of_vowels():
 def test_ids_without_words_are_unique():
     wordless = replace(spoken("the banana"), words=())
     assert len(set(ids(wordless, wordless))) == 8
+
+
+def test_a_token_takes_the_flags_of_every_span_that_holds_its_middle():
+    spans = FlaggedSpan(0, 0.36, Flag.GUESSED_PRONUNCIATION), FlaggedSpan(0.3, 0.54, Flag.TRANSCRIPT_MISMATCH)
+    tokens = vowel_tokens(Corpus([replace(spoken("the banana"), flags=spans)]))
+    assert [format_flags(token.flags) for token in tokens] == [
+        "guessed pronunciation",
+        "transcript mismatch; guessed pronunciation",
+        "",
+        "",
+    ]
+
+
+def test_neighbours_reach_into_the_speakers_touching_utterance_only():
+    corpus = Corpus([spoken("a", 0.2), spoken("the"), spoken("a", 0.3, "bob"), spoken("a", 0.5)])
+    assert [(token.previous, token.next) for token in vowel_tokens(corpus)] == [
+        ("AH0", "sil"),
+        ("DH", "AH0"),
+        ("sil", "sil"),
+        ("sil", "sil"),
+    ]

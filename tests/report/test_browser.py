@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tractwise.corpus.problems import Problem
+from tractwise.problem_kinds import ProblemKind
 from tractwise.report.clips import RATE
 from tractwise.report.page import render
 
@@ -62,7 +63,7 @@ def darkness(browser, token):
 
 def test_a_tone_is_drawn_and_played_at_its_frequency(browser, show, invent):
     given = invent(["A"])
-    given["vowels"].loc[4, "flag"] = "odd"
+    given["vowels"].loc[4, "flag"] = "F1 jumps"
     given["tracks"][4] = [2000, np.nan, np.nan, np.nan]
     select = show(given)
     [token] = select(".token")
@@ -90,19 +91,19 @@ def test_names_and_labels_stay_text(show, invent):
     odd = """<i>Zoë</i> & "Al's" </title></script>{{ 1 }}"""
     given = invent([odd, "007", "7", "NA"])
     given["vowels"] = given["vowels"].replace({"word": {"word": odd}, "vowel": {"a": odd}})
-    given["vowels"].loc[1, "flag"] = odd
-    given["corpus"].problems.append(Problem(odd, odd, odd))
+    given["vowels"].loc[1, "flag"] = "F1 jumps"
+    given["corpus"].problems.append(Problem(odd, ProblemKind.BAD_INPUT, odd))
     given["corpus"].speaker_facts[odd] = {"sex": odd}
     select = show(given | {"title": odd})
     assert not select("i") and len(select("script")) == 1
     assert [name.get_attribute("textContent") for name in select("h1, h3")] == [odd, odd, "007", "7", "NA"]
     assert [cell.text for cell in select("#problems td")] == [odd, odd]
-    assert select("figcaption")[0].get_attribute("textContent").count(odd) == 4
+    assert select("figcaption")[0].get_attribute("textContent").count(odd) == 3
 
 
 def test_five_hundred_speakers_can_be_sorted_searched_and_heard(browser, show, invent):
     given = invent([f"speaker {n}" for n in range(500)], 9)
-    given["vowels"].loc[::9, "flag"] = "odd"
+    given["vowels"].loc[::9, "flag"] = "F1 jumps"
     select = show(given)
     assert len(select(".speaker")) == len(select("#map a")) == 500
     assert len(select("canvas[width]")) < 20  # the rest wait until they are near

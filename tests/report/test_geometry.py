@@ -56,3 +56,13 @@ def test_a_stray_token_is_left_out_of_its_vowel_but_an_accent_is_shown(invent):
     assert [found[vowel].tokens for vowel in "iau"] == [9, 10, 10]
     assert found["u"].x == plot.x(2000)
     assert len(plot.points) == 30 and all(LEFT <= point.x <= RIGHT for point in plot.points)
+
+
+def test_wrong_tokens_never_enter_a_mean_and_recognised_ones_do(invent):
+    tokens = invent(["A"])["vowels"]
+    tokens.loc[:23, "flag"] = "transcript mismatch"
+    tokens.loc[tokens.vowel == "u", "flag"] = "overlapped"
+    tokens.loc[[24, 27], "flag"] = "recognized", "recognized"
+    tokens.loc[25, "flag"] = "guessed pronunciation"
+    plot = vowel_spaces(tokens, pd.Index([]), 100)["A"]
+    assert {cloud.vowel: cloud.tokens for cloud in plot.clouds} == {"i": 2, "a": 2}

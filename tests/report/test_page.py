@@ -1,13 +1,17 @@
 import base64
 import re
+from dataclasses import replace
+from html import unescape
 from html.parser import HTMLParser
 
 import numpy as np
 import pandas as pd
 import soundfile
 
+from tractwise.corpus.flags import Flag
 from tractwise.corpus.problems import Problem
-from tractwise.corpus.records import Interval, Utterance
+from tractwise.corpus.records import Interval, Source, Utterance
+from tractwise.problem_kinds import ProblemKind
 from tractwise.report import page
 from tractwise.report.clips import LONGEST_S, RATE, VowelPlace, cut
 from tractwise.report.page import render
@@ -38,8 +42,8 @@ def test_the_page_is_bounded_however_much_there_is(invent, monkeypatch):
     for name, value in {"MOST_SECTIONS": 4, "MOST_CLIPS": 8, "MOST_DOTS": 40, "PROBLEMS_PER_KIND": 3}.items():
         monkeypatch.setattr(page, name, value)
     given = invent(list("ABCDEFGH"))
-    given["vowels"].loc[120:, "flag"] = "odd"
-    given["corpus"].problems += [Problem(f"r{n}", "no audio", f"detail {n}") for n in range(10)]
+    given["vowels"].loc[120:, "flag"] = "F1 jumps"
+    given["corpus"].problems += [Problem(f"r{n}", ProblemKind.NO_AUDIO, f"detail {n}") for n in range(10)]
     html = render(**given)
     assert [s["data-speaker"] for s in elements(html, "section") if "id" in s] == list("EFGH")
     assert len(elements(html, "canvas")) == 8
@@ -73,3 +77,30 @@ def test_each_speaker_of_an_interview_is_heard_on_their_own_channel(invent, tmp_
     sounds = [np.frombuffer(base64.b64decode(b["data-sound"]), np.int8) for b in elements(html, "button") if b]
     assert np.allclose([np.abs(np.fft.rfft(sound, RATE)).argmax() for sound in sounds], hz, atol=2)
     assert re.findall(r'y="142">(.)<', html) == list("aui" * 2)
+
+
+def test_flags_problems_and_recognised_labels_are_explained(invent):
+    given = invent(["A"])
+    corpus = given["corpus"]
+    given["vowels"]["flag"] = "recognized"
+    given["vowels"].loc[3, "flag"] = "recognized; clipped"
+    corpus.problems.append(Problem("A", ProblemKind.NARROW_BAND, "detail"))
+    for label, is_english in ("AA1", True), ("ɑ", False):
+        phones = tuple(phone._replace(label=label) for phone in corpus.utterances[0].phones)
+        corpus.utterances[0] = replace(corpus.utterances[0], phones=phones, source=Source.RECOGNIZED)
+        text = unescape(render(**given | {"sources": {"recognised": 1}}))
+        assert ("English phones" in text) == is_english
+    for member in Flag.RECOGNIZED, Flag.CLIPPED, ProblemKind.NARROW_BAND:
+        assert f"{member.meaning} {member.remedy}" in text
+
+
+def test_paths_are_relative_to_the_corpus_or_to_its_audio(invent, tmp_path):
+    given, folder = invent(["A"]), tmp_path / "my corpus"
+    audio = given["corpus"].utterances[0].path
+    for detail in f"Cannot read {folder / 'a.txt'}.", f"{audio} is short.", f"Nothing is in {folder}.":
+        given["corpus"].problems.append(Problem("A", ProblemKind.BAD_INPUT, detail))
+    html = render(**given, folder=folder)
+    assert str(tmp_path.parent) not in html
+    assert all(
+        f"<td>{text}</td>" in html for text in ("Cannot read a.txt.", "tone.wav is short.", "Nothing is in my corpus.")
+    )

@@ -1,5 +1,6 @@
 """Formant candidates: the poles of many LPC analyses of one spectrum, each suited to another length of tract."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,14 +18,26 @@ POLES = 6  # the most pole pairs in one analysis
 
 _PRE_EMPHASIS = np.float32(0.96)
 _HAMMING = np.hamming(round(WINDOW_S * RATE)).astype(np.float32)
-_BLACKMAN = np.blackman(len(_HAMMING)).astype(np.float32)  # leaks less, so it shows where a band ends
+BLACKMAN = np.blackman(len(_HAMMING)).astype(np.float32)  # leaks less, so it shows where a band ends
 _FFT_SIZE = 512
 _BIN_HZ = np.fft.rfftfreq(_FFT_SIZE, 1 / RATE)
+_EMPHASIS_GAIN = np.abs(1 - _PRE_EMPHASIS * np.exp(2j * np.pi * _BIN_HZ / RATE)).astype(np.float32) ** 2  # [bin]
 _SPECTRAL_FLOOR = 1e-6  # of the highest peak; it keeps the LPC equations well conditioned
 
-_STEP_HZ = 250.0
-_EDGE_STEPS = np.arange(13, 29)  # where a band may end
-_CLIFF = 300  # the fall in power that marks such an end
+# LPC would spend poles on the edges of a narrow band, so the spectrum is continued beyond them. Each side is filled at
+# a multiple of the mean level just inside it. The multiples make the formants best match those found in a wide band.
+NARROW_HZ = 4500  # an upper edge below this leaves too few poles for the formants
+_BASS_SOURCE_HZ, _TREBLE_SOURCE_HZ = 300, 500  # how much of the band gives the level at each side
+USUAL_BASS = 1.3
+STRONG_BASS = 5.0  # that of a voice with a strong fundamental
+_TREBLE_GAIN, _TREBLE_FILL_HZ = 0.2, 1400
+
+
+class Band(NamedTuple):
+    """The frequencies that a recording holds, in Hz."""
+
+    lower: float
+    upper: float
 
 
 class Candidates(NamedTuple):
@@ -33,6 +46,7 @@ class Candidates(NamedTuple):
     hz: np.ndarray
     bandwidths: np.ndarray
     ceilings: np.ndarray  # [token, 1, 1, analysis]: the highest frequency that each analysis sees
+    narrow: np.ndarray  # [token]: whether its band ends so low that it usually lacks some of F1-F4
 
 
 class _Analysis(NamedTuple):
@@ -50,42 +64,50 @@ def power_spectra(frames: np.ndarray, window: np.ndarray = _HAMMING) -> np.ndarr
     return spectrum.real**2 + spectrum.imag**2
 
 
-def usable_band(frames: np.ndarray, rate: int) -> float:
-    """Up to what frequency `frames` hold sound: less than their file's `rate` allows, if once sampled lower."""
-    steps = power_spectra(frames, _BLACKMAN)[..., :-1].reshape(-1, 32, 8).sum((0, 2))
-    loudest_beyond = np.maximum.accumulate(steps[::-1])[::-1]
-    below = np.minimum(steps[_EDGE_STEPS - 1], steps[_EDGE_STEPS - 2])
-    cliffs = _EDGE_STEPS[below > _CLIFF * loudest_beyond[_EDGE_STEPS + 1]]
-    return min([0.95 * min(rate, RATE) / 2, *(_STEP_HZ * cliffs[:1] + 50)])
+def find_candidates(power: np.ndarray, bands: Sequence[Band], bass: float = USUAL_BASS) -> Candidates:
+    """Find the poles of power spectra [token, point, bin] that lie below the upper edge of each token's band.
 
-
-def find_candidates(power: np.ndarray, bands: np.ndarray) -> Candidates:
-    """Find the poles of power spectra [token, point, bin], each below the upper edge [token] of its band in Hz."""
+    `bass` says how strong the frequencies below a band's lower edge are taken to have been.
+    """
     tokens, points, bins = power.shape
     hz = np.empty((tokens, POLES, points, len(SPACINGS)), np.float32)
     bandwidths = np.empty_like(hz)
     ceilings = np.empty((tokens, 1, 1, len(SPACINGS)), np.float32)
-    for band in np.unique(bands):
-        rows = bands == band
-        spectra = power[rows].reshape(-1, bins)
+    for band in set(bands):
+        rows = np.array([own == band for own in bands])
+        spectra, top = _continued(power[rows].reshape(-1, bins), band, bass)
         floor = _SPECTRAL_FLOOR * spectra.max(axis=1, keepdims=True) + 1e-30
         spectra = (spectra + floor).astype(np.float64).T
 
-        analyses = _analyses(band)
+        analyses = _analyses(top)
         poles = np.array([resonances(predictors(cosines @ spectra), ceiling, POLES) for ceiling, cosines in analyses])
         poles = poles.reshape(len(analyses), 2, POLES, -1, points)  # [analysis, Hz or bandwidth, pole, token, point]
         hz[rows], bandwidths[rows] = poles.transpose(1, 3, 2, 4, 0)
-        ceilings[rows] = [analysis.ceiling for analysis in analyses]
-    return Candidates(hz, bandwidths, ceilings)
+        ceilings[rows] = [min(analysis.ceiling, band.upper) for analysis in analyses]
+    hz[hz > ceilings] = np.nan
+    return Candidates(hz, bandwidths, ceilings, np.array([band.upper < NARROW_HZ for band in bands]))
+
+
+def _continued(spectra: np.ndarray, band: Band, bass: float) -> tuple[np.ndarray, float]:
+    """Continue `spectra` [frame, bin] beyond the edges of a narrow band. Also returns the frequency that they reach."""
+    if band.lower > 0:  # below F1 a vowel's harmonics are about equally strong, before pre-emphasis
+        source = (band.lower <= _BIN_HZ) & (band.lower + _BASS_SOURCE_HZ > _BIN_HZ)
+        level = (spectra[:, source] / _EMPHASIS_GAIN[source]).mean(axis=1, keepdims=True)
+        spectra = spectra + bass * level * _EMPHASIS_GAIN * (band.lower > _BIN_HZ)
+    if band.upper >= NARROW_HZ:
+        return spectra, band.upper
+    inside = band.upper > _BIN_HZ
+    level = spectra[:, inside & (band.upper - _TREBLE_SOURCE_HZ < _BIN_HZ)].mean(axis=1, keepdims=True)
+    return np.where(inside, spectra, _TREBLE_GAIN * level), band.upper + _TREBLE_FILL_HZ
 
 
 @lru_cache
-def _analyses(band: float) -> list[_Analysis]:
+def _analyses(top: float) -> list[_Analysis]:
     """Set up selective linear prediction (Makhoul 1975) for each spacing. It needs no resampling."""
     analyses = []
     for spacing in SPACINGS:
-        order = max(min(2 * POLES, round(2 * band / spacing)), 2)
-        ceiling = min(band, order * spacing / 2)
+        order = max(min(2 * POLES, round(2 * top / spacing)), 2)
+        ceiling = min(top, order * spacing / 2)
         share_inside = np.clip((ceiling - _BIN_HZ) / _BIN_HZ[1] + 0.5, 0, 1)
         share_inside[0] /= 2  # the bin at 0 Hz is half as wide
         cosines = np.cos(np.outer(np.arange(order + 1), np.pi * _BIN_HZ / ceiling))

@@ -45,16 +45,20 @@ def pitch_candidates(frames: np.ndarray) -> np.ndarray:
     return np.stack([RATE / (_LAGS[best] + shift), strength], axis=-1).astype(np.float32)
 
 
-def choose_pitch(candidates: np.ndarray, speakers: np.ndarray) -> np.ndarray:
-    """Choose each token's f0 in Hz, or NaN, from candidates [token, frame, candidate, 2] and `speakers` [token]."""
+def choose_pitch(candidates: np.ndarray, speakers: np.ndarray, trusted: np.ndarray) -> np.ndarray:
+    """Choose each token's f0 in Hz, or NaN, from candidates [token, frame, candidate, 2] and `speakers` [token].
+
+    A speaker's usual pitch rests on their `trusted` [token] tokens. Without any, each token stands alone.
+    """
     octaves = np.log2(candidates[..., 0])
     strength = candidates[..., 1]
     first_guess = _median_of_voiced_frames(octaves, strength)
 
-    usual = np.zeros(len(speakers))
-    for speaker in np.unique(speakers[np.isfinite(first_guess)]):
+    usual = np.nan_to_num(first_guess).astype(float)
+    informative = trusted & np.isfinite(first_guess)
+    for speaker in np.unique(speakers[informative]):
         own = speakers == speaker
-        usual[own] = np.nanmedian(first_guess[own])
+        usual[own] = np.median(first_guess[own & informative])
     excess_octaves = np.clip(np.abs(octaves - usual[:, None, None]) - _FREE_OCTAVES, 0, _MOST_OCTAVES)
     return 2 ** _median_of_voiced_frames(octaves, strength - _COST_PER_OCTAVE * excess_octaves)
 

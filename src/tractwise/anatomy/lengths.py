@@ -8,13 +8,12 @@ import pandas as pd
 from tractwise.anatomy import posterior, templates, two_vowels
 from tractwise.anatomy.posterior import WIDTH, TractPosterior
 from tractwise.anatomy.templates import VowelType
+from tractwise.anatomy.usable import usable_formants
 from tractwise.language.phones import PhoneSet
 
 ANATOMICAL = 0.91  # length by MRI at rest, over the length of the tube with the same formants
-FORMANTS = ["f1", "f2", "f3", "f4"]
 LENGTHS = ["vtl_cm", "oral_cm", "pharyngeal_cm"]
 
-_POSSIBLE_HZ = (50, 9000)  # no tract makes a formant outside these; a tool that finds none often writes 0 or -1
 _MOST_VOWEL_TYPES = 100  # the fit takes time as the cube of their number
 _CORNER_VOWELS = ("ɑaɒɐ", "i")  # the symbols that can stand for /a/ and for /i/, the best first
 _TWO_VOWELS_SD = 0.05  # of a log formant about the stretched reference speaker's, at the least
@@ -32,7 +31,7 @@ def fit_speakers(table: pd.DataFrame) -> SpeakerFit:
     """Infer each speaker's tract from a table with `speaker`, `vowel`, formants, and perhaps `ipa` and `stress`."""
     speakers, names = pd.factorize(table.speaker)
     log_hz = _log_formants(table)
-    vowels, vowel_types = _vowel_types(table)
+    vowels, vowel_types = index_vowel_types(table)
     token_counts = np.bincount(speakers, np.isfinite(log_hz).any(axis=1)).astype(int)
     return SpeakerFit(names, token_counts, posterior.fit_tracts(log_hz, speakers, vowels, vowel_types))
 
@@ -77,7 +76,7 @@ def _corner_medians(table: pd.DataFrame, speakers: np.ndarray) -> tuple[np.ndarr
     speaker_count = speakers.max() + 1
     log_hz = pd.DataFrame(_log_formants(table)[:, :3])
     measured = log_hz.notna().any(axis=1).to_numpy()
-    vowels, vowel_types = _vowel_types(table)
+    vowels, vowel_types = index_vowel_types(table)
     type_qualities = ["".join(dict.fromkeys(templates.qualities(vowel.ipa))) for vowel in vowel_types]  # `aa` is `a`
     quality = np.array(type_qualities)[vowels]
     stressed = ~np.array([vowel.unstressed for vowel in vowel_types])[vowels]
@@ -108,13 +107,11 @@ def _length_table(
 
 
 def _log_formants(table: pd.DataFrame) -> np.ndarray:
-    """Log F1-F4 [token, formant], with NaN for what is missing or impossible."""
-    hz = table.reindex(columns=FORMANTS).to_numpy(float, na_value=np.nan)
-    lowest, highest = _POSSIBLE_HZ
-    return np.log(np.where((hz > lowest) & (hz < highest), hz, np.nan))
+    """Log F1-F4 [token, formant], with NaN for what must not be used."""
+    return np.log(usable_formants(table).to_numpy())
 
 
-def _vowel_types(table: pd.DataFrame) -> tuple[np.ndarray, list[VowelType]]:
+def index_vowel_types(table: pd.DataFrame) -> tuple[np.ndarray, list[VowelType]]:
     """List the table's types of vowel, and give each token's index [token] in that list.
 
     If there are too many, the rarest are merged by their first IPA symbol.

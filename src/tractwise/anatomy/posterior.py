@@ -16,6 +16,7 @@ import numpy as np
 
 from tractwise.anatomy import templates
 from tractwise.anatomy.templates import VowelType
+from tractwise.speakers.student import student_weight
 
 GROWTH = 1.0  # the slope of log(pharyngeal / oral) on log size, from childhood on (Fitch & Giedd 1999)
 PHARYNGEAL_SHARE = 0.44  # of the reference tract's length
@@ -143,8 +144,8 @@ def _expectation_maximisation(
         squared_errors += 1 / (precisions.sum(axis=0) + template_weights / template_variance)
         squared_departures = (solution.shared**2 + solution.shared_covariance.diagonal())[_PARAMETERS:]
 
-        cell_weights = observed * _student_weights(squared_errors / (noise_variance * noise_scale))
-        template_weights = _student_weights(squared_departures / template_variance)
+        cell_weights = observed * student_weight(squared_errors / (noise_variance * noise_scale), _DEGREES_OF_FREEDOM)
+        template_weights = student_weight(squared_departures / template_variance, _DEGREES_OF_FREEDOM)
         weighted_squares = (cell_weights * squared_errors / noise_variance).sum(axis=0)
         noise_scale = _shrunk_variances(weighted_squares, observed.sum(axis=0), prior=1)
 
@@ -207,13 +208,8 @@ def _cell_means(values: np.ndarray, speakers: np.ndarray, vowels: np.ndarray, vo
         squared_errors = (values - means.ravel()[flat_cells]) ** 2
         weighted_squares = cell_sums(weights * squared_errors).sum(axis=0)
         token_variance = _shrunk_variances(weighted_squares, degrees_of_freedom, prior=_TOKEN_SD**2)
-        weights = _student_weights(squared_errors / token_variance[flat_cells % shape[1]])
+        weights = student_weight(squared_errors / token_variance[flat_cells % shape[1]], _DEGREES_OF_FREEDOM)
     return _Cells(means, counts, token_variance)
-
-
-def _student_weights(squared_z: np.ndarray) -> np.ndarray:
-    """The weight (ν + 1) / (ν + z²) that Student's t gives to an error of z standard deviations."""
-    return (_DEGREES_OF_FREEDOM + 1) / (_DEGREES_OF_FREEDOM + squared_z)
 
 
 def _shrunk_variances(squares: np.ndarray, counts: np.ndarray, prior: np.ndarray | float) -> np.ndarray:

@@ -9,8 +9,8 @@ SEPARATOR = "; "  # between the reasons in one cell
 
 # The meaning and remedy of the reasons that F1, F2 and F3 share.
 _MISSING = (
-    "No such resonance was found somewhere from 20 to 80% of the vowel, as when it lies outside the recording's band.",
-    "Use the other formants, or a recording with a wider band.",
+    "No such resonance was found somewhere from 20 to 80% of the vowel, though one was expected within the band.",
+    "Check the token on a spectrogram, or use the other formants.",
 )
 _UNCERTAIN = (
     "Fewer than 55% of the LPC analyses agree on this formant.",
@@ -85,6 +85,11 @@ class Flag(Explained):
         "The f0 is above 350 Hz, where the harmonics are too far apart to fix F1.",
         "Do not rely on F1.",
     )
+    F1_NEAR_BAND_EDGE = (
+        "F1 near band edge",
+        "The recording lacks low frequencies, as telephone speech does, and this F1 depends on what was lost.",
+        "Use the other formants, or a recording with a wider band.",
+    )
     F1_MISSING = ("F1 missing", *_MISSING)
     F1_UNCERTAIN = ("F1 uncertain", *_UNCERTAIN)
     F1_JUMPS = ("F1 jumps", *_JUMPS)
@@ -97,6 +102,13 @@ class Flag(Explained):
     F3_UNCERTAIN = ("F3 uncertain", *_UNCERTAIN)
     F3_JUMPS = ("F3 jumps", *_JUMPS)
     F3_UNUSUAL = ("F3 unusual", *_UNUSUAL)
+
+
+# Such a row does not hold this speaker's vowel alone, so it enters no template, mean, tract length or cluster.
+KNOWN_WRONG = frozenset({Flag.OVERLAPPED, Flag.TRANSCRIPT_MISMATCH})
+
+# These say where a label came from, and nothing against the token itself. Most such rows are right.
+FROM_A_GUESS = frozenset({Flag.GUESSED_PRONUNCIATION, Flag.RECOGNIZED})
 
 
 class FlaggedSpan(NamedTuple):

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from tractwise.corpus.flags import Flag
+from tractwise.corpus.flags import KNOWN_WRONG, Flag
 from tractwise.corpus.records import Source
 
 
@@ -13,7 +13,7 @@ class Token(NamedTuple):
     id: str  # unique in the corpus, and unchanged when boundaries move or other words are corrected
     recording: str
     speaker: str
-    word: str  # as spelt, or "" if the phone lies in no word
+    word: str  # as spelt but without the punctuation around it, or "" if the phone lies in no word
     phone: str  # the label without its stress mark
     ipa: str
     stress: int | None
@@ -26,3 +26,8 @@ class Token(NamedTuple):
     flags: frozenset[Flag]  # what is known against it before it is measured
     path: Path
     channel: int | None
+
+    @property
+    def is_known_wrong(self) -> bool:
+        """Whether the token must be kept out of everything that is learned from tokens."""
+        return not KNOWN_WRONG.isdisjoint(self.flags)

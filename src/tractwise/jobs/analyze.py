@@ -6,13 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from tractwise.corpus.problems import Problem
+from tractwise.anatomy.usable import usable_formants
+from tractwise.corpus.problems import Problem, report_problems
 from tractwise.corpus.records import Corpus, Source
+from tractwise.errors import TractwiseError
 from tractwise.formats.files import write_result
 from tractwise.formats.label_output import write_textgrids
 from tractwise.formats.output import check_output, write_problems, write_table
 from tractwise.formats.read import read_corpus
-from tractwise.jobs.cluster import tract_clusters
 from tractwise.jobs.labelling import LexiconSource, ModelSource, with_phones
 from tractwise.jobs.measure import check_measured
 from tractwise.jobs.options import command
@@ -21,6 +22,7 @@ from tractwise.measures.vowel_table import measure_vowels
 from tractwise.measures.vowels import VowelNames, vowel_tokens
 from tractwise.problem_kinds import ProblemKind
 from tractwise.report.page import render
+from tractwise.speakers.length_clusters import tract_clusters
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,9 +65,12 @@ def analyze(
         write_textgrids(corpus, Path(output, "textgrids"))
         write_problems(corpus.problems, Path(output, "problems.csv"))
 
-    table, tracks, problems = measure_vowels(vowel_tokens(corpus, vowels))
-    problems = corpus.problems + problems + _speakers_without_vowels(corpus, table)
-    corpus = replace(corpus, problems=list(dict.fromkeys(problems)))
+    try:
+        table, tracks, problems = measure_vowels(vowel_tokens(corpus, vowels))
+    except TractwiseError as error:  # no vowel was found
+        _add_problems(corpus, [Problem("", ProblemKind.NO_VOWELS, str(error))], output)
+        raise
+    corpus = _add_problems(corpus, problems + _speakers_without_vowels(corpus, table), output)
     check_measured(table)
 
     speakers = tract_table(table, given.speaker_names())
@@ -73,21 +78,36 @@ def analyze(
     if output is None:
         return Analysis(corpus, table, speakers)
 
-    write_problems(corpus.problems, Path(output, "problems.csv"))
-    write_table(table, Path(output, "vowels.csv"), keep=True)
-    write_table(speakers, Path(output, "speakers.csv"), keep=True)
-    title = "Corpus" if isinstance(source, Corpus) else Path(source).expanduser().resolve().name
-    page = render(title, corpus, _count_recordings(given, corpus), table, tracks, speakers)
+    write_table(table, Path(output, "vowels.csv"))
+    write_table(speakers, Path(output, "speakers.csv"))
+    path = None if isinstance(source, Corpus) else Path(source).expanduser()
+    title = path.resolve().name if path else "Corpus"
+    folder = path.parent if path and path.is_file() else path
+    page = render(title, corpus, _count_recordings(given, corpus), table, tracks, speakers, folder)
     return Analysis(corpus, table, speakers, write_result(page, Path(output, "report.html")))
+
+
+def _add_problems(corpus: Corpus, problems: list[Problem], output: str | Path | None) -> Corpus:
+    """Report further problems, and write all of them at once, so that they are safe if the run ends here."""
+    report_problems(problems)
+    corpus = replace(corpus, problems=list(dict.fromkeys(corpus.problems + problems)))
+    if output is not None:
+        write_problems(corpus.problems, Path(output, "problems.csv"))
+    return corpus
 
 
 def _speakers_without_vowels(corpus: Corpus, table: pd.DataFrame) -> list[Problem]:
     measured = set(table.speaker[table.f1.notna()])
+    usable = set(table.speaker[usable_formants(table).notna().any(axis=1)])
     problems = []
     for speaker, utterances in corpus.by_speaker().items():
-        if speaker not in measured:
+        if speaker in usable:
+            continue
+        if speaker in measured:
+            detail = f"Every vowel of {speaker} is overlapped or a mismatch, so none counts. Check their transcripts."
+        else:
             detail = f"No vowel of {speaker} could be measured. Check their TextGrids."
-            problems.append(Problem(utterances[0].recording, ProblemKind.NO_VOWELS, detail))
+        problems.append(Problem(utterances[0].recording, ProblemKind.NO_VOWELS, detail))
     return problems
 
 

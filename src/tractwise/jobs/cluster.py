@@ -17,7 +17,6 @@ from tractwise.speakers.acoustic_models import FORMANTS, formant_statistics, spe
 from tractwise.speakers.clustering import Splitting
 from tractwise.speakers.distances import bhattacharyya
 from tractwise.speakers.length_clusters import LENGTHS, by_lengths, check_distance, cluster_column
-from tractwise.speakers.length_clusters import tract_clusters as tract_clusters
 from tractwise.speakers.statistics import Statistics
 
 if TYPE_CHECKING:

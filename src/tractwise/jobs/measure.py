@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from tractwise.corpus.problems import report_problems
 from tractwise.corpus.records import Corpus
 from tractwise.errors import TractwiseError, listing
 from tractwise.formats.output import check_output, write_table
@@ -45,8 +46,7 @@ def measure(
         corpus = with_phones(corpus, model=model, lexicon=lexicon)
 
     table, _, problems = measure_vowels(vowel_tokens(corpus, vowels), tracks=tracks)
-    for problem in problems:
-        log.warning("%s: %s", problem.recording, problem.detail)
+    report_problems(problems)
     if without_vowels := set(corpus.speaker_names()) - set(table.speaker):
         log.warning("No label of %s counts as a vowel. --vowels names those that do.", listing(sorted(without_vowels)))
     check_measured(table)

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import pandas as pd
 
 from tractwise.anatomy import lengths
+from tractwise.anatomy.units import seems_in_mel
+from tractwise.anatomy.usable import FORMANTS
 from tractwise.corpus.records import Corpus
 from tractwise.errors import TractwiseError, listing
 from tractwise.formats.output import check_output, write_table
@@ -29,7 +31,7 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "all-vowels": Method(lengths.from_all_vowels, "a vowel with formants"),
+    "all-vowels": Method(lengths.from_all_vowels, "a vowel that has formants and is neither overlapped nor a mismatch"),
     "two-vowels": Method(lengths.from_two_vowels, "F1-F3 of both /a/ and /i/"),
 }
 _LIKELY_HZ = {"f1": (120, 2000), "f2": (400, 5000)}  # a median outside these is in some other unit
@@ -64,6 +66,11 @@ def tract(
         speakers = table.speaker.unique().tolist()
         if vowels:
             table = _keep_named_vowels(table, vowels)
+        if seems_in_mel(table):
+            raise TractwiseError(
+                "The formants seem to be in mel: in Hz they fit no vocal tract. Check their units, and give them in "
+                "Hz, which is 700 * (10^(mel / 2595) - 1)."
+            )
     else:
         from tractwise.jobs.measure import measure
 
@@ -72,6 +79,8 @@ def tract(
         speakers = corpus.speaker_names()
 
     result = tract_table(table, speakers, method)
+    if result.vtl_cm.isna().all():
+        raise TractwiseError(f"No speaker has a length, which needs {METHODS[method].needs}.")
     if output is not None:
         write_table(result, output)
     return result
@@ -80,11 +89,10 @@ def tract(
 def tract_table(vowels: pd.DataFrame, speakers: list[str], method: str = "all-vowels") -> pd.DataFrame:
     """Estimate the lengths from a table of vowels, with a row for each of `speakers` even if they have none."""
     estimate, needs = METHODS[method]
-    result = pd.DataFrame({"speaker": speakers}).merge(estimate(vowels), how="left", on="speaker")
+    everyone = list(dict.fromkeys([*speakers, *vowels.speaker.unique()]))
+    result = pd.DataFrame({"speaker": everyone}).merge(estimate(vowels), how="left", on="speaker")
     result = result.fillna({"tokens": 0}).astype({"tokens": int}).round(3)
     without_length = result.speaker[result.vtl_cm.isna()].tolist()
-    if len(without_length) == len(result):
-        raise TractwiseError(f"No speaker has a length, which needs {needs}.")
     if without_length:
         log.warning("No length for %s: it needs %s.", listing(without_length), needs)
     return result
@@ -92,7 +100,7 @@ def tract_table(vowels: pd.DataFrame, speakers: list[str], method: str = "all-vo
 
 def _read_vowels(source: str | Path | pd.DataFrame) -> pd.DataFrame:
     name = "The table" if isinstance(source, pd.DataFrame) else source
-    table = read_table(source, required=["speaker", "vowel", "f1", "f2"], text=["ipa"], numeric=lengths.FORMANTS)
+    table = read_table(source, required=["speaker", "vowel", "f1", "f2"], text=["ipa", "flag"], numeric=FORMANTS)
     table = table.reset_index(drop=True)
     if table.empty:
         raise TractwiseError(f"{name} has no rows.")

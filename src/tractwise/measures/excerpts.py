@@ -10,9 +10,10 @@ from tractwise.corpus.problems import Problem, as_problem
 from tractwise.corpus.records import Utterance
 from tractwise.corpus.tokens import Token
 from tractwise.errors import TractwiseError
-from tractwise.formats.audio import read_audio
+from tractwise.formats.audio import read_audio, resample
 
 MARGIN_S = 0.05  # the sound that a measure can count on at each side of a token
+_MIDDLE_S = 0.02
 _LONGEST_READ_S = 30.0
 
 
@@ -23,17 +24,12 @@ class Excerpt(NamedTuple):
     samples: np.ndarray  # at RATE; empty if the recording could not be read
     start: float  # the time of the first sample
     file_rate: int
+    raw_middles: np.ndarray  # [token, sample]: the middle 20 ms of each at the file's rate, as resampling blurs peaks
     problem: Problem | None = None  # why it could not be read
 
     def frames(self, shares: np.ndarray, length: int) -> np.ndarray:
         """Cut frames [token, share, sample] centred at these shares of each token's duration, padded with zeros."""
-        edges = np.array([(token.start, token.end) for token in self.tokens])
-        times = edges @ [1 - shares, shares]
-        centres = np.rint((times - self.start) * RATE).astype(int)
-        padded = np.zeros(len(self.samples) + 2 * length, np.float32)
-        padded[length // 2 : length // 2 + len(self.samples)] = self.samples
-        windows = np.lib.stride_tricks.sliding_window_view(padded, length)
-        return windows[centres.clip(0, len(windows) - 1)]
+        return _frames(self.samples, RATE, _times(self.tokens, shares) - self.start, length)
 
 
 def cut_frames(excerpts: Sequence[Excerpt], shares: np.ndarray, length: int) -> np.ndarray:
@@ -63,8 +59,24 @@ def _read(tokens: Sequence[Token]) -> Excerpt:
     start = max(float(np.round(min(token.start for token in tokens) - MARGIN_S, 2)), 0)
     end = max(token.end for token in tokens) + MARGIN_S
     span = Utterance(first.id, first.recording, first.speaker, first.path, start, end, first.channel)
+    problem = None
     try:
-        samples, file_rate = read_audio(span, RATE)
+        samples, file_rate = read_audio(span)
     except TractwiseError as error:
-        return Excerpt(tokens, np.zeros(0, np.float32), start, RATE, as_problem(first.recording, error))
-    return Excerpt(tokens, samples, start, file_rate)
+        samples, file_rate, problem = np.zeros(0, np.float32), RATE, as_problem(first.recording, error)
+    middles = _times(tokens, np.array([0.5]))[:, 0] - start
+    raw_middles = _frames(samples, file_rate, middles, round(_MIDDLE_S * file_rate))
+    return Excerpt(tokens, resample(samples, file_rate, RATE), start, file_rate, raw_middles, problem)
+
+
+def _times(tokens: Sequence[Token], shares: np.ndarray) -> np.ndarray:
+    """The times [token, share] at these shares of each token's duration."""
+    return np.array([(token.start, token.end) for token in tokens]) @ [1 - shares, shares]
+
+
+def _frames(samples: np.ndarray, rate: int, times: np.ndarray, length: int) -> np.ndarray:
+    """Cut frames [..., sample] centred at `times` [...], which count from the first sample."""
+    padded = np.zeros(len(samples) + 2 * length, np.float32)
+    padded[length // 2 : length // 2 + len(samples)] = samples
+    windows = np.lib.stride_tricks.sliding_window_view(padded, length)
+    return windows[np.rint(times * rate).astype(int).clip(0, len(windows) - 1)]

@@ -39,21 +39,30 @@ _AGREEMENT_SHARE, _AGREEMENT_HZ = 0.08, 40
 _COST_WEIGHT, _SPACING_WEIGHT = 0.2, 0.5
 
 
+class Expectation(NamedTuple):
+    """Where each token's formants are expected, from the other tokens alone."""
+
+    log_hz: np.ndarray  # [token, point, formant]
+    sd: np.ndarray  # likewise
+    scale: np.ndarray  # [token, 1, 1]: the speaker's
+
+
 class FormantTracks(NamedTuple):
     """F1-F4 of each token, as arrays [token, point, formant]."""
 
     hz: np.ndarray
     bandwidths: np.ndarray
     agreement: np.ndarray  # the weighted share of analyses that find this formant
-    expected_hz: np.ndarray  # from the other tokens alone
+    expectation: Expectation
 
 
 def choose_formants(
-    candidates: Candidates, speakers: np.ndarray, vowels: np.ndarray, vowel_types: list[VowelType]
+    candidates: Candidates, speakers: np.ndarray, vowels: np.ndarray, vowel_types: list[VowelType], trusted: np.ndarray
 ) -> FormantTracks:
     """Choose F1-F4 among each token's candidates.
 
-    `speakers` [token] counts from 0, and `vowels` [token] indexes `vowel_types`.
+    `speakers` [token] counts from 0, and `vowels` [token] indexes `vowel_types`. Scales and offsets are learned only
+    from the `trusted` [token] tokens.
     """
     poles = pole_costs(candidates)
     type_priors = [templates.symbol_weights(vowel, POINTS) @ templates.LOG_HZ for vowel in vowel_types]
@@ -64,13 +73,13 @@ def choose_formants(
     speaker_vowels = np.unique(speakers * len(vowel_types) + vowels, return_inverse=True)[1]
 
     sd = np.sqrt(_TOKEN_SD**2 + template_variance)
-    first_scale = _first_scales(poles, speakers, prior, sd)[speakers, None, None]
+    first_scale = _first_scales(poles, speakers, prior, sd, trusted)[speakers, None, None]
     scale = first_scale
     expected = prior + first_scale
     vowel_offset = np.zeros_like(prior)
     for _ in range(_ROUNDS):
         chosen = assign_poles(poles, expected, sd, _spacing_costs(scale)).best_path()
-        weight = np.nan_to_num(1 / (1 + ((chosen - expected) / sd) ** 2 / _DEGREES_OF_FREEDOM))
+        weight = np.nan_to_num(trusted[:, None, None] / (1 + ((chosen - expected) / sd) ** 2 / _DEGREES_OF_FREEDOM))
         residual = np.nan_to_num(chosen - prior - first_scale)
 
         # A speaker's offset is one for all the points of a token; those of a vowel change along it.
@@ -84,12 +93,23 @@ def choose_formants(
         scale = first_scale + speaker_offset[..., 1:].mean(axis=-1, keepdims=True)  # F1 says little of length
         expected = prior + first_scale + speaker_offset + vowel_offset + own_vowel_offset
         sd = np.sqrt(_TOKEN_SD**2 + template_variance * shrinkage)
-    return _average_over_analyses(candidates, poles, expected, sd, _spacing_costs(scale))
+    return _average_over_analyses(candidates, poles, Expectation(expected, sd, scale))
 
 
-def _first_scales(poles: Poles, speakers: np.ndarray, prior: np.ndarray, sd: np.ndarray) -> np.ndarray:
-    """Estimate each speaker's scale [speaker] as its posterior mean on a grid, from three points of a few tokens."""
+def formants_given(candidates: Candidates, expectation: Expectation) -> FormantTracks:
+    """Choose F1-F4 among other candidates of the same tokens, under an expectation that is already known."""
+    return _average_over_analyses(candidates, pole_costs(candidates), expectation)
+
+
+def _first_scales(
+    poles: Poles, speakers: np.ndarray, prior: np.ndarray, sd: np.ndarray, trusted: np.ndarray
+) -> np.ndarray:
+    """Estimate each speaker's scale [speaker] as its posterior mean on a grid, from three points of a few tokens.
+
+    A speaker who has no trusted token is judged by the others, which then inform nobody else.
+    """
     by_speaker = np.split(np.argsort(speakers, kind="stable"), np.cumsum(np.bincount(speakers))[:-1])
+    by_speaker = [own[trusted[own]] if trusted[own].any() else own for own in by_speaker]
     sample = np.concatenate([own[:: ceil(len(own) / _SCALE_TOKENS)] for own in by_speaker])
     sample_poles = Poles(*(np.ascontiguousarray(array[sample, :, 1::3]) for array in poles))
 
@@ -123,11 +143,10 @@ def _leave_one_out(
     return others_sum / (others_weight + prior_tokens), prior_tokens / (others_weight + prior_tokens)
 
 
-def _average_over_analyses(
-    candidates: Candidates, poles: Poles, expected: np.ndarray, sd: np.ndarray, spacing_costs: np.ndarray
-) -> FormantTracks:
+def _average_over_analyses(candidates: Candidates, poles: Poles, expectation: Expectation) -> FormantTracks:
     """Find the best path, and average each of its formants over the analyses that find that formant too."""
-    assignments = assign_poles(poles, expected, sd, spacing_costs)
+    spacing_costs = _spacing_costs(expectation.scale)
+    assignments = assign_poles(poles, expectation.log_hz, expectation.sd, spacing_costs)
     extra_costs = assignments.costs - assignments.costs.min(axis=-1, keepdims=True)
     analysis_weights = np.exp(-_COST_WEIGHT * extra_costs - _SPACING_WEIGHT * spacing_costs)[:, None]
 
@@ -144,5 +163,5 @@ def _average_over_analyses(
         hz=np.exp(chosen[..., 0] + (weights * distance).sum(axis=-1) / total).mT,
         bandwidths=((weights * bandwidths).sum(axis=-1) / total).mT,
         agreement=(total / analysis_weights.sum(axis=-1)).mT,
-        expected_hz=np.exp(expected),
+        expectation=expectation,
     )

@@ -20,6 +20,8 @@ _BANDWIDTH_WEIGHT = np.array([1, 1, 1, 0.5], np.float32)
 _ABSENCE_COST = np.array([3, 3, 3, 1.5], np.float32)
 _MOVE_COST = np.array([11, 11, 11, 3.5], np.float32)  # of moving by 1 in log frequency from one point to the next
 
+# In a narrow band absence is usual. At its full cost, every speaker would seem to have a long tract.
+_NARROW_ABSENCE_SHARE = np.float32(0.4)
 _LONGEST_MOVE = np.float32(0.4)  # a longer move costs no more
 _MOVE_IF_ABSENT = np.float32(0.05)  # the move that is charged where a formant is absent at either point
 _IMPOSSIBLE = np.float32(1e9)
@@ -29,7 +31,7 @@ class Poles(NamedTuple):
     """Candidates with their costs, as arrays [token, pole, point, analysis]."""
 
     log_hz: np.ndarray  # past an analysis's last pole, its ceiling
-    use_cost: np.ndarray  # of being a formant; negative past the last pole
+    use_cost: np.ndarray  # of being a formant; past the last pole, minus the share of _ABSENCE_COST that is due
     skip_cost: np.ndarray  # of being no formant, though below F4
 
 
@@ -50,9 +52,10 @@ def pole_costs(candidates: Candidates) -> Poles:
     absent = np.isnan(candidates.hz)
     usual_bandwidth = 100 + 0.07 * candidates.hz
     breadth = (candidates.bandwidths / usual_bandwidth) ** 2
+    absence_share = np.where(candidates.narrow, _NARROW_ABSENCE_SHARE, np.float32(1))[:, None, None, None]
     return Poles(
         log_hz=np.log(np.where(absent, candidates.ceilings, candidates.hz)),
-        use_cost=np.where(absent, -1, np.log(1 + breadth)),
+        use_cost=np.where(absent, -absence_share, np.log(1 + breadth)),
         skip_cost=np.where(absent, 0, 0.7 * np.log(1 + 4 / (breadth + 0.3))),
     )
 
@@ -150,7 +153,7 @@ def _add_formant_cost(
         absent = use_cost[lane] < 0
         z = (log_hz[lane] - mean[lane]) * inverse_sd[lane]
         z = max(z, np.float32(0)) if absent else z  # an absent formant may well lie above the ceiling
-        pole_cost = absence_cost if absent else bandwidth_weight * use_cost[lane]
+        pole_cost = -use_cost[lane] * absence_cost if absent else bandwidth_weight * use_cost[lane]
         total[lane] += pole_cost + expectation_weight * (np.sqrt(np.sqrt(one + np.float32(0.5) * z * z)) - one)
 
 

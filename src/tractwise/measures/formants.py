@@ -4,15 +4,18 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from tractwise.acoustics import formants
-from tractwise.acoustics.formants import POINTS, Candidates
+from tractwise.acoustics import band, formants
+from tractwise.acoustics.formants import POINTS, Band, Candidates
 from tractwise.anatomy.templates import VowelType
 from tractwise.corpus.flags import Flag
 from tractwise.corpus.tokens import Token
-from tractwise.measures.excerpts import Excerpt
-from tractwise.measures.formant_choice import FormantTracks, choose_formants
-from tractwise.measures.protocol import Evidence, Measurements, number_speakers
+from tractwise.measures.bands import token_bands
+from tractwise.measures.excerpts import Excerpt, cut_frames
+from tractwise.measures.formant_choice import Expectation, FormantTracks, choose_formants, formants_given
+from tractwise.measures.protocol import Evidence, Measurements, number_speakers, trusted
+from tractwise.parallel import parallel_map
 
+_LPC_TOKENS = 64  # are analysed at a time, so that their arrays stay in the processor's cache
 _MIDDLE = len(POINTS) // 2
 _NUMBERS = (1, 2, 3, 4)
 
@@ -27,6 +30,13 @@ _UNUSUAL_SDS = 4.5  # standard deviations from the expected log frequency
 _LEAST_SD = 0.06  # so that very regular speech does not make ordinary variation unusual
 _SD_PER_MAD = 1.48  # of a Gaussian: its standard deviation over its median absolute deviation
 
+_EDGE_SHARE = 0.96  # a pole above this share of a narrow band's upper edge may be the edge itself
+_NEAR_EDGE_SHARE = 0.82  # a formant that is expected above this share may well lie outside
+_LEAST_BAND_FOR_F4_HZ = 3500  # in less, a fourth pole is more often false than F4
+
+# F1 is flagged if its shift under a strong bass, plus a share of its relative bandwidth, is more than the limit.
+_BANDWIDTH_SHARE, _MOST_BASS_SHIFT = 0.15, 0.16
+
 
 class Formants:
     """F1-F4 at every tenth of a token, and their bandwidths at its middle."""
@@ -35,24 +45,33 @@ class Formants:
     shortest_s = formants.WINDOW_S
 
     def analyse(self, excerpts: Sequence[Excerpt]) -> Evidence:
-        frames = [excerpt.frames(POINTS, formants.FRAME) for excerpt in excerpts]
-        bands = [
-            np.full(len(own), formants.usable_band(own[:, 1::3], excerpt.file_rate))
-            for own, excerpt in zip(frames, excerpts, strict=True)
-        ]
-        spectra = formants.power_spectra(np.concatenate(frames))
-        return formants.find_candidates(spectra, np.concatenate(bands))._asdict()
+        frames = cut_frames(excerpts, POINTS, formants.FRAME)
+        return {
+            "spectra": formants.power_spectra(frames),
+            "steps": band.step_powers(frames[:, 1::3]),
+            "bass": band.bass_spectra(cut_frames(excerpts, POINTS[[_MIDDLE]], band.FRAME)[:, 0]),
+            "file_rate": np.array([excerpt.file_rate for excerpt in excerpts for _ in excerpt.tokens]),
+        }
 
     def decide(self, tokens: Sequence[Token], evidence: Evidence) -> Measurements:
+        band_evidence = band.BandEvidence(evidence["steps"], evidence["bass"], evidence["f0"])
+        bands, problems = token_bands(tokens, band_evidence, evidence["file_rate"])
+        candidates = _find_candidates(evidence["spectra"], bands)
+
         token_types = [VowelType(token.phone, token.ipa, unstressed=token.stress == 0) for token in tokens]
         type_numbers = {vowel_type: number for number, vowel_type in enumerate(dict.fromkeys(token_types))}
         vowels = np.array([type_numbers[vowel_type] for vowel_type in token_types])
-        tracks = choose_formants(Candidates(**evidence), number_speakers(tokens), vowels, list(type_numbers))
+        is_trusted = trusted(tokens)
+        tracks = choose_formants(candidates, number_speakers(tokens), vowels, list(type_numbers), is_trusted)
+
+        upper_edges = np.array([own.upper for own in bands])
+        tracks, flags = _judge_within_band(tracks, upper_edges, is_trusted)
+        flags[Flag.F1_NEAR_BAND_EDGE] = _f1_depends_on_bass(tracks, evidence["spectra"], bands)
 
         columns = {f"f{n}": tracks.hz[:, _MIDDLE, n - 1] for n in _NUMBERS}
         columns |= {f"b{n}": tracks.bandwidths[:, _MIDDLE, n - 1] for n in _NUMBERS}
         columns |= {name: tracks.hz[:, point, formant] for name, (point, formant) in TRACK_COLUMNS.items()}
-        return Measurements(columns, _formant_flags(tracks))
+        return Measurements(columns, flags, problems)
 
 
 def stack_tracks(columns: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -60,13 +79,66 @@ def stack_tracks(columns: Mapping[str, np.ndarray]) -> np.ndarray:
     return np.column_stack([columns[name] for name in TRACK_COLUMNS]).reshape(-1, len(POINTS), len(_NUMBERS))
 
 
-def _formant_flags(tracks: FormantTracks) -> dict[Flag, np.ndarray]:
+def _find_candidates(spectra: np.ndarray, bands: list[Band]) -> Candidates:
+    chunks = [slice(first, first + _LPC_TOKENS) for first in range(0, len(bands), _LPC_TOKENS)]
+    found = parallel_map(_chunk_candidates, [(spectra[chunk], bands[chunk]) for chunk in chunks])
+    return Candidates(*(np.concatenate(arrays) for arrays in zip(*found, strict=True)))
+
+
+def _chunk_candidates(chunk: tuple[np.ndarray, list[Band]]) -> Candidates:
+    return formants.find_candidates(*chunk)
+
+
+def _judge_within_band(
+    tracks: FormantTracks, upper_edges: np.ndarray, is_trusted: np.ndarray
+) -> tuple[FormantTracks, dict[Flag, np.ndarray]]:
+    """Blank the formants that lie beyond each token's upper edge [token], and flag the rest.
+
+    Near the edge, F4 is never given and F3 only if nothing is wrong with it. A blank there is no reason for a flag.
+    """
+    edges = np.where(upper_edges < formants.NARROW_HZ, upper_edges, np.inf)[:, None, None]
+    hz = np.where(tracks.hz > _EDGE_SHARE * edges, np.nan, tracks.hz)
+    near_edge = (np.exp(tracks.expectation.log_hz) > _NEAR_EDGE_SHARE * edges).any(axis=1)  # [token, formant]
+    flags = _formant_flags(tracks._replace(hz=hz), is_trusted)
+
+    f3_flags = [flag for flag in flags if flag.startswith("F3")]
+    doubtful_f3 = near_edge[:, 2] & np.any([flags[flag] for flag in f3_flags], axis=0)
+    for flag in f3_flags:
+        flags[flag] &= ~doubtful_f3
+    hz[doubtful_f3, :, 2] = np.nan
+    hz[near_edge[:, 3] | (upper_edges < _LEAST_BAND_FOR_F4_HZ), :, 3] = np.nan
+    return tracks._replace(hz=hz, bandwidths=np.where(np.isnan(hz), np.nan, tracks.bandwidths)), flags
+
+
+def _f1_depends_on_bass(tracks: FormantTracks, spectra: np.ndarray, bands: list[Band]) -> np.ndarray:
+    """Tell for each token whether its F1 would move if the bass that its band lacks had been strong.
+
+    LPC's F1 is drawn towards the lowest harmonics, and the more so the broader it is.
+    """
+    depends = np.zeros(len(bands), bool)
+    rows = np.flatnonzero([own.lower > 0 for own in bands])
+    if not len(rows):
+        return depends
+    middle = slice(_MIDDLE, _MIDDLE + 1)
+    candidates = formants.find_candidates(spectra[rows, middle], [bands[row] for row in rows], formants.STRONG_BASS)
+    log_hz, sd, scale = tracks.expectation
+    with_strong_bass = formants_given(candidates, Expectation(log_hz[rows, middle], sd[rows, middle], scale[rows]))
+
+    f1 = tracks.hz[rows, _MIDDLE, 0]
+    shift = np.abs(np.log(with_strong_bass.hz[:, 0, 0] / f1))
+    relative_bandwidth = tracks.bandwidths[rows, _MIDDLE, 0] / f1
+    depends[rows] = shift + _BANDWIDTH_SHARE * relative_bandwidth > _MOST_BASS_SHIFT
+    return depends
+
+
+def _formant_flags(tracks: FormantTracks, is_trusted: np.ndarray) -> dict[Flag, np.ndarray]:
     """Judge F1-F3 from 20 to 80% of each token. A formant gets only the first reason that applies to it."""
     hz = tracks.hz[:, 1:-1, :3]
     agreement = tracks.agreement[:, 1:-1, :3].mean(axis=1)
     kinks = np.abs(np.diff(np.log(hz + _KINK_OFFSET_HZ), 2, axis=1)) / 2
-    deviation = np.abs(np.log(tracks.hz / tracks.expected_hz))[:, _MIDDLE, :3]
-    usual_sd = np.maximum(_SD_PER_MAD * np.median(np.nan_to_num(deviation), axis=0), _LEAST_SD)
+    deviation = np.abs(np.log(tracks.hz) - tracks.expectation.log_hz)[:, _MIDDLE, :3]
+    usual_deviations = np.nan_to_num(deviation[is_trusted] if is_trusted.any() else deviation)
+    usual_sd = np.maximum(_SD_PER_MAD * np.median(usual_deviations, axis=0), _LEAST_SD)
     reasons = {  # each is [token, formant]
         "missing": np.isnan(hz).any(axis=1),
         "uncertain": agreement < _LEAST_AGREEMENT,

@@ -13,7 +13,7 @@ from tractwise.corpus.flags import Flag
 from tractwise.corpus.problems import Problem
 from tractwise.corpus.tokens import Token
 from tractwise.measures.clipping import Clipping
-from tractwise.measures.excerpts import cut_frames, read_excerpts
+from tractwise.measures.excerpts import read_excerpts
 from tractwise.measures.formants import Formants
 from tractwise.measures.pitch import Pitch
 from tractwise.measures.protocol import Evidence, Measure, Measurements
@@ -22,14 +22,13 @@ from tractwise.parallel import parallel_map
 # The measures of the vowel table, in the order of their columns. A new measure is one more line here.
 VOWEL_MEASURES: tuple[Measure, ...] = (
     Pitch(),
-    Formants(),
+    Formants(),  # needs f0
     Clipping(),
 )
 
 BATCH_TOKENS = 2000  # tokens that are decided together; it bounds the memory that their evidence takes
 _CHUNK_TOKENS = 64  # tokens whose sound is in memory at once
 _ROUNDING_S = 1e-4  # a token of 30 ms may be 29.9999 ms long
-_SILENCE_FRAME = 320  # samples: a token is silent if its middle 20 ms are constant
 
 
 class _Chunk(NamedTuple):
@@ -97,10 +96,12 @@ def _measure_batch(measures: Sequence[Measure], tokens: Sequence[Token]) -> Meas
         return Measurements(columns, flags, problems)
 
     audible_tokens = list(compress(tokens, audible))
+    earlier_columns: Evidence = {}
     for number, measure in enumerate(measures):
         parts = [chunk.evidence[number] for chunk in chunks]
         evidence = {name: np.concatenate([part[name] for part in parts])[audible] for name in parts[0]}
-        result = measure.decide(audible_tokens, evidence)
+        result = measure.decide(audible_tokens, earlier_columns | evidence)
+        earlier_columns |= result.columns
         _fill(columns, flags, audible, result)
         problems += result.problems
     return Measurements(columns, flags, problems)
@@ -109,10 +110,10 @@ def _measure_batch(measures: Sequence[Measure], tokens: Sequence[Token]) -> Meas
 def _analyse_chunk(measures: Sequence[Measure], tokens: Sequence[Token]) -> _Chunk:
     excerpts = read_excerpts(tokens)
     unreadable = np.array([excerpt.problem is not None for excerpt in excerpts for _ in excerpt.tokens])
-    middles = cut_frames(excerpts, np.array([0.5]), _SILENCE_FRAME)[:, 0]
+    constant = np.concatenate([np.ptp(excerpt.raw_middles, axis=1) == 0 for excerpt in excerpts])
     return _Chunk(
         evidence=[measure.analyse(excerpts) for measure in measures],
-        silent=(np.ptp(middles, axis=1) == 0) & ~unreadable,
+        silent=constant & ~unreadable,
         unreadable=unreadable,
         problems=[excerpt.problem for excerpt in excerpts if excerpt.problem],
     )

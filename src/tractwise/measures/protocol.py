@@ -41,7 +41,15 @@ class Measure(Protocol):
         """Reduce the sound of the excerpts' tokens to evidence. Some of them may be digital silence."""
 
     def decide(self, tokens: Sequence[Token], evidence: Evidence) -> Measurements:
-        """Measure the tokens of some speakers from their evidence. None of them is silent."""
+        """Measure the tokens of some speakers from their evidence. None of them is silent.
+
+        The evidence also holds the columns of the measures that come before this one.
+        """
+
+
+def trusted(tokens: Sequence[Token]) -> np.ndarray:
+    """Tell for each token whether it may inform the others. One that is known to be wrong is only measured."""
+    return np.array([not token.is_known_wrong for token in tokens])
 
 
 def number_speakers(tokens: Sequence[Token]) -> np.ndarray:

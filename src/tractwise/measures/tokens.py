@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from math import inf
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from tractwise.corpus.tokens import Token
 from tractwise.language.phones import Phone, PhoneSet
 
 _TOUCHING_S = 0.005  # rounding leaves gaps and overlaps as small as this between boundaries that are meant to meet
-_OUTER_PUNCTUATION = re.compile(r'^[¿¡"“„«…]+|[.,;:!?"”“»…—。、，？！]+$')
+_OUTER_PUNCTUATION = re.compile(r'^[¿¡"“„«…]+|[.,;:!?"”“»…—。、，？！]+$')  # not apostrophes or hyphens
 _NO_FLAGS: frozenset[Flag] = frozenset()  # shared, as most tokens have none
 
 
@@ -39,14 +39,9 @@ def build_tokens(
     other_speech = _speech_of_others(corpus)
     occurrences: Counter[str] = Counter()
     return [
-        list(_utterance_tokens(u, phones[u.source], wanted, other_speech[u.path, u.speaker], occurrences))
-        for u in corpus.utterances
+        list(_utterance_tokens(u, phones[u.source], wanted, outside, other_speech[u.path, u.speaker], occurrences))
+        for u, outside in zip(corpus.utterances, _touching_phones(corpus), strict=True)
     ]
-
-
-def without_punctuation(word: str) -> str:
-    """Remove the sentence's punctuation from around a word. Apostrophes and hyphens belong to the word."""
-    return _OUTER_PUNCTUATION.sub("", word)
 
 
 class _Timeline:
@@ -87,6 +82,7 @@ def _utterance_tokens(
     utterance: Utterance,
     phones: PhoneSet,
     wanted: Callable[[Phone], bool],
+    outside: tuple[str, str],
     other_speech: _Timeline,
     occurrences: Counter[str],
 ) -> Iterator[Token]:
@@ -100,7 +96,8 @@ def _utterance_tokens(
     intervals, words = utterance.phones, utterance.words
     middles = [(interval.start + interval.end) / 2 for interval in intervals]
     word_starts = [word.start for word in words]
-    word_ids = [unique_name(without_punctuation(word.label).casefold()) for word in words]
+    spellings = [_OUTER_PUNCTUATION.sub("", word.label) for word in words]
+    word_ids = [unique_name(spelling.casefold()) for spelling in spellings]
     marked = _flags_by_phone(utterance, middles)
 
     for index, interval in enumerate(intervals):
@@ -110,7 +107,7 @@ def _utterance_tokens(
 
         word_index = bisect_right(word_starts, middles[index]) - 1
         if word_index >= 0 and words[word_index].end >= middles[index]:
-            word = words[word_index].label
+            word = spellings[word_index]
             first_phone = bisect_left(middles, word_starts[word_index])
             token_id = f"{word_ids[word_index]}.{index - first_phone + 1}"
         else:
@@ -121,7 +118,7 @@ def _utterance_tokens(
         if other_speech.overlaps(interval.start, interval.end):
             flags.add(Flag.OVERLAPPED)
 
-        previous, following = _neighbours(intervals, index)
+        previous, following = _neighbours(intervals, index, outside)
         yield Token(
             id=token_id,
             recording=utterance.recording,
@@ -146,16 +143,34 @@ def _flags_by_phone(utterance: Utterance, middles: Sequence[float]) -> dict[int,
     """Give each phone, by its index, the flags of the spans that hold its middle."""
     flags: dict[int, set[Flag]] = defaultdict(set)
     for span in utterance.flags:
-        for index in range(bisect_right(middles, span.start), bisect_left(middles, span.end)):
+        for index in range(bisect_left(middles, span.start), bisect_left(middles, span.end)):
             flags[index].add(span.flag)
     return flags
 
 
-def _neighbours(phones: Sequence[Interval], index: int) -> tuple[str, str]:
-    """The labels before and after a phone. Where no phone touches it, there is a pause."""
-    previous = following = SILENCE
-    if index > 0 and phones[index].start - phones[index - 1].end < _TOUCHING_S:
-        previous = phones[index - 1].label
-    if index + 1 < len(phones) and phones[index + 1].start - phones[index].end < _TOUCHING_S:
-        following = phones[index + 1].label
+def _touching_phones(corpus: Corpus) -> list[tuple[str, str]]:
+    """For each utterance, the labels that touch its first and last phones from the same speaker's other utterances."""
+    before = [SILENCE] * len(corpus.utterances)
+    after = [SILENCE] * len(corpus.utterances)
+    in_order = sorted(
+        (u.recording, u.speaker, u.phones[0].start, n) for n, u in enumerate(corpus.utterances) if u.phones
+    )
+    for (*first_owner, _, first), (*second_owner, _, second) in pairwise(in_order):
+        last_phone = corpus.utterances[first].phones[-1]
+        next_phone = corpus.utterances[second].phones[0]
+        if first_owner == second_owner and abs(next_phone.start - last_phone.end) < _TOUCHING_S:
+            after[first] = next_phone.label
+            before[second] = last_phone.label
+    return list(zip(before, after, strict=True))
+
+
+def _neighbours(phones: Sequence[Interval], index: int, outside: tuple[str, str]) -> tuple[str, str]:
+    """The labels before and after a phone, which at the ends are those `outside`. A gap is a pause."""
+    previous, following = outside
+    if index > 0:
+        before = phones[index - 1]
+        previous = before.label if phones[index].start - before.end < _TOUCHING_S else SILENCE
+    if index + 1 < len(phones):
+        after = phones[index + 1]
+        following = after.label if after.start - phones[index].end < _TOUCHING_S else SILENCE
     return previous, following

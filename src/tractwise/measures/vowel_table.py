@@ -13,7 +13,6 @@ from tractwise.measures.formants import BRIEF_TRACK_COLUMNS, TRACK_COLUMNS, stac
 from tractwise.measures.measurement import VOWEL_MEASURES, measure_tokens
 from tractwise.measures.normalisation import normalised
 from tractwise.measures.protocol import Measurements
-from tractwise.measures.tokens import without_punctuation
 
 
 class MeasuredVowels(NamedTuple):
@@ -34,18 +33,18 @@ def measure_vowels(tokens: Sequence[Token], *, tracks: bool = False) -> Measured
         for name, decimals in measure.columns.items()
         if name not in left_out
     }
-    table = pd.concat([_context_columns(tokens), pd.DataFrame(measured)], axis=1)
-    table = pd.concat([table, normalised(table)], axis=1)
-    table["flag"] = _flag_column(tokens, found)
+    fields = pd.DataFrame(tokens, columns=Token._fields)
+    table = pd.concat([_context_columns(fields), pd.DataFrame(measured)], axis=1)
+    provenance = _provenance_columns(fields).assign(flag=_flag_column(tokens, found))
+    table = pd.concat([table, normalised(table.assign(flag=provenance.flag)), provenance], axis=1)
     return MeasuredVowels(table, stack_tracks(found.columns), list(found.problems))
 
 
-def _context_columns(tokens: Sequence[Token]) -> pd.DataFrame:
-    fields = pd.DataFrame(tokens, columns=Token._fields)
+def _context_columns(fields: pd.DataFrame) -> pd.DataFrame:
     columns = {
         "recording": fields.recording,
         "speaker": fields.speaker,
-        "word": fields.word.map(without_punctuation),
+        "word": fields.word,
         "vowel": fields.phone,
         "ipa": fields.ipa,
         "stress": fields.stress.astype("Int64"),
@@ -56,6 +55,13 @@ def _context_columns(tokens: Sequence[Token]) -> pd.DataFrame:
         "duration_s": fields.end - fields.start,
     }
     return pd.DataFrame(columns).round(6)
+
+
+def _provenance_columns(fields: pd.DataFrame) -> pd.DataFrame:
+    confidence = fields.confidence.astype(float).round(3)
+    return pd.DataFrame(
+        {"token": fields.id, "source": [source.value for source in fields.source], "confidence": confidence}
+    )
 
 
 def _flag_column(tokens: Sequence[Token], found: Measurements) -> list[str]:

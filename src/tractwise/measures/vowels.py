@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 
 from tractwise.anatomy import templates
-from tractwise.corpus.records import Corpus
+from tractwise.corpus.records import UNKNOWN, Corpus
 from tractwise.corpus.text import nfc
 from tractwise.corpus.tokens import Token
 from tractwise.errors import TractwiseError, listing
@@ -67,7 +67,12 @@ def _parse_names(names: VowelNames) -> dict[str, str]:
 
 def _no_vowels(inventory: Collection[Phone]) -> TractwiseError:
     labels = sorted({phone.label for phone in inventory})
+    if set(labels) <= {UNKNOWN}:
+        return TractwiseError(
+            "No vowel was found, as there is no speech or none of it has known phones. Check the recordings and, for "
+            "words that are not English, give --lexicon and --model."
+        )
     return TractwiseError(
-        f"No label counts as a vowel. The labels are {listing(labels, 80) or 'all pauses'}. "
+        f"No label counts as a vowel. The labels are {listing(labels, 80)}. "
         "Name the vowels with --vowels, as in --vowels a,e,ii or, with their IPA, --vowels A=ɑ,II=iː."
     )

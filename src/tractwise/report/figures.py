@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from tractwise.acoustics.formants import POINTS
+from tractwise.anatomy.usable import has_flag
+from tractwise.corpus.flags import KNOWN_WRONG
 from tractwise.report.clips import RATE, Clip
 from tractwise.report.geometry import Axis, clouds, ellipses
-from tractwise.report.review import is_stressed
+from tractwise.report.review import is_stressed, is_suspect
 
 Row = Any  # a row from `DataFrame.itertuples`, whose type pandas makes at run time
 
@@ -68,7 +70,7 @@ def vowel_spaces(tokens: pd.DataFrame, marked: pd.Index, dots: int) -> dict[str,
     """
     tokens = tokens.dropna(subset=["f1", "f2"])
     representative = _representative(tokens)
-    in_view = tokens[representative | (tokens.flag == "")]
+    in_view = tokens[representative | ~is_suspect(tokens)] if representative.any() else tokens
     x = Axis.around(in_view.f2.quantile(_AXIS_QUANTILES), RIGHT, LEFT, log=True)
     y = Axis.around(in_view.f1.quantile(_AXIS_QUANTILES), TOP, BOTTOM, log=True)
     tokens = tokens.assign(x=x(tokens.f2), y=y(tokens.f1), unstressed=~is_stressed(tokens), hue=_hues(tokens))
@@ -105,17 +107,19 @@ def _extremes(speakers: pd.DataFrame, length: str) -> np.ndarray:
 
 
 def _representative(tokens: pd.DataFrame) -> pd.Series:
-    """The tokens that stand for a speaker's vowel: the stressed ones, if it has any, and of those the unflagged.
+    """The tokens that stand for a speaker's vowel: the stressed ones, if it has any, and of those the unsuspected.
 
-    Where half or more are flagged, they all count: that may be the speaker's accent, which the figure must show.
+    Where half or more are suspect, they all count: that may be the speaker's accent, which the figure must show. A
+    token that is known to be wrong never counts.
     """
     speaker_vowel = tokens.groupby(["speaker", "vowel"]).ngroup()
-    stressed = is_stressed(tokens)
-    eligible = stressed | ~stressed.groupby(speaker_vowel).transform("any")
-    unflagged = eligible & (tokens.flag == "")
+    usable = ~has_flag(tokens, KNOWN_WRONG)
+    stressed = is_stressed(tokens) & usable
+    eligible = (stressed | ~stressed.groupby(speaker_vowel).transform("any")) & usable
+    unsuspected = eligible & ~is_suspect(tokens)
     eligible_count = eligible.groupby(speaker_vowel).transform("sum")
-    unflagged_count = unflagged.groupby(speaker_vowel).transform("sum")
-    return unflagged.where(unflagged_count > eligible_count / 2, eligible)
+    unsuspected_count = unsuspected.groupby(speaker_vowel).transform("sum")
+    return unsuspected.where(unsuspected_count > eligible_count / 2, eligible)
 
 
 def _hues(tokens: pd.DataFrame) -> pd.Series:

@@ -10,13 +10,15 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from tractwise.corpus.flags import parse_flags
+from tractwise.corpus.flags import Flag, parse_flags
 from tractwise.corpus.problems import Problem
 from tractwise.corpus.records import Corpus, Source, Utterance
+from tractwise.measures.tokens import phone_sets
 from tractwise.parallel import parallel_map
 from tractwise.problem_kinds import ProblemKind
 from tractwise.report import clips, figures
-from tractwise.report.review import classify_labels, is_doubtful, worth_a_look
+from tractwise.report.paths import problems_with_relative_paths
+from tractwise.report.review import classify_labels, worth_a_look
 
 # The page stays light whatever the corpus: the more speakers, the less of each. The CSV files hold everything.
 MOST_SECTIONS = 1000  # speakers with a section of their own
@@ -51,18 +53,20 @@ def render(
     vowels: pd.DataFrame,
     tracks: np.ndarray,
     speakers: pd.DataFrame,
+    folder: Path | None = None,
 ) -> str:
     """Make the page for a labelled corpus and its tables of vowels and speakers.
 
     Args:
         sources: how many recordings got their phones in each way.
         tracks: the formants [token, point, formant] of the rows of `vowels`.
+        folder: where the corpus lies. The page is meant to be shared, so its paths leave that out.
     """
     tokens = vowels[_TOKEN_COLUMNS].assign(flag=vowels.flag.fillna(""), word=vowels.word.fillna(""))
     tokens = tokens.join(classify_labels(vowels))
     speakers = _describe_speakers(speakers, tokens, corpus)
 
-    detailed = speakers.nlargest(MOST_SECTIONS, "doubtful").sort_index()
+    detailed = speakers.nlargest(MOST_SECTIONS, "flagged").sort_index()
     speakers["linked"] = speakers.index.isin(detailed.index)
     detailed_tokens = tokens[tokens.speaker.isin(detailed.speaker)]
     sections = max(len(detailed), 1)
@@ -75,8 +79,9 @@ def render(
         seconds=sum(phone.end - phone.start for utterance in corpus.utterances for phone in utterance.phones),
         vowels=len(tokens),
         flagged=(tokens.flag != "").sum(),
-        flags=Counter(reason for cell in tokens.flag if cell for reason in parse_flags(cell)).most_common(),
-        problems=_by_kind(corpus.problems),
+        flags=_count_flags(tokens.flag),
+        recognized_in_english=phone_sets(corpus)[Source.RECOGNIZED].is_arpabet,
+        problems=_by_kind(problems_with_relative_paths(corpus, folder)),
         problems_each=PROBLEMS_PER_KIND,
         speakers=list(speakers.itertuples()),
         detailed=list(detailed.itertuples()),
@@ -92,12 +97,12 @@ def render(
 def _describe_speakers(speakers: pd.DataFrame, tokens: pd.DataFrame, corpus: Corpus) -> pd.DataFrame:
     """Add what the page says of each speaker to the table of speakers."""
     names = speakers.speaker
-    doubtful = is_doubtful(tokens).groupby(tokens.speaker)
+    flagged = (tokens.flag != "").groupby(tokens.speaker)
     recognized = {utterance.speaker for utterance in corpus.utterances if utterance.source is Source.RECOGNIZED}
     hues = [0 if pd.isna(n) else _CLUSTER_HUES[(n - 1) % len(_CLUSTER_HUES)] for n in speakers.cluster]
     return speakers.assign(
-        vowels=doubtful.size().reindex(names, fill_value=0).to_numpy(),
-        doubtful=doubtful.sum().reindex(names, fill_value=0).to_numpy(),
+        vowels=flagged.size().reindex(names, fill_value=0).to_numpy(),
+        flagged=flagged.sum().reindex(names, fill_value=0).to_numpy(),
         recognized=names.isin(recognized),
         facts=[corpus.speaker_facts.get(name, {}) for name in names],
         hue=hues,
@@ -107,6 +112,12 @@ def _describe_speakers(speakers: pd.DataFrame, tokens: pd.DataFrame, corpus: Cor
 def _cluster_means(speakers: pd.DataFrame) -> pd.DataFrame:
     clusters = speakers.groupby(["cluster", "hue"])
     return clusters[["vtl_cm", "oral_cm", "pharyngeal_cm"]].mean().assign(speakers=clusters.size()).reset_index()
+
+
+def _count_flags(cells: pd.Series) -> list[tuple[Flag, int]]:
+    """Count the tokens that have each flag, the commonest flag first."""
+    counts = Counter(reason for cell in cells if cell for reason in parse_flags(cell))
+    return [(Flag(reason), count) for reason, count in counts.most_common()]
 
 
 def _by_kind(problems: list[Problem]) -> dict[ProblemKind, list[Problem]]:

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from tractwise.anatomy.usable import has_flag
+from tractwise.corpus.flags import FROM_A_GUESS, KNOWN_WRONG, parse_flags
 from tractwise.tokens.lookalikes import lookalikes
 
 _FEATURES = ["f1_20", "f2_20", "f1", "f2", "f3", "f1_80", "f2_80"]
@@ -14,10 +16,11 @@ _FEWEST_TOKENS = 5  # that a vowel needs before any token is judged by it
 def classify_labels(vowels: pd.DataFrame) -> pd.DataFrame:
     """Give each token the probability of its own vowel, and the other vowel that it is `classified_as`, or "".
 
-    Unstressed tokens are not judged, as they drift to the centre anyway.
+    Unstressed tokens are not judged, as they drift to the centre anyway. Nor are those known to be wrong.
     """
     result = pd.DataFrame({"label_probability": 1.0, "classified_as": ""}, vowels.index)
-    judged = vowels.loc[is_stressed(vowels), ["speaker", "vowel", *_FEATURES]].dropna(subset=["f1", "f2"])
+    eligible = is_stressed(vowels) & ~has_flag(vowels, KNOWN_WRONG)
+    judged = vowels.loc[eligible, ["speaker", "vowel", *_FEATURES]].dropna(subset=["f1", "f2"])
     judged = judged[judged.groupby("vowel").vowel.transform("size") >= _FEWEST_TOKENS]
     if judged.vowel.nunique() < 2:
         return result
@@ -37,20 +40,22 @@ def is_stressed(vowels: pd.DataFrame) -> pd.Series:
     return ~vowels.stress.isin([0])
 
 
-def is_doubtful(tokens: pd.DataFrame) -> pd.Series:
-    """True for a token that is flagged, or classified as another vowel."""
-    return (tokens.flag != "") | (tokens.classified_as != "")
+def is_suspect(tokens: pd.DataFrame) -> pd.Series:
+    """True for a token with a flag against the token itself, and not only against the source of its label."""
+    cells = [cell for cell in tokens.flag.unique() if not FROM_A_GUESS.issuperset(parse_flags(cell))]
+    return tokens.flag.isin(cells)
 
 
 def worth_a_look(tokens: pd.DataFrame, per_speaker: int) -> pd.DataFrame:
-    """Choose some doubtful tokens of every speaker, the most telling first.
+    """Choose some tokens of every speaker that are flagged or classified as another vowel, the most telling first.
 
     Full, stressed tokens with measurements come first, as they are the ones that could mislead. The flags take turns,
     so that one common flag does not hide the rest.
     """
-    doubtful = tokens[is_doubtful(tokens)]
-    harmless = ~is_stressed(doubtful) | (doubtful.duration_s < _UNDERSHOOT_S) | doubtful.f1.isna()
-    ranked = doubtful.assign(harmless=harmless).sort_values(
+    eligible = tokens[(tokens.flag != "") | (tokens.classified_as != "")]
+    harmless = ~is_stressed(eligible) | (eligible.duration_s < _UNDERSHOOT_S) | eligible.f1.isna()
+    harmless |= ~is_suspect(eligible) & (eligible.classified_as == "")
+    ranked = eligible.assign(harmless=harmless).sort_values(
         ["harmless", "label_probability", "duration_s"], ascending=[True, True, False]
     )
     ranked["turn"] = ranked.groupby(["speaker", "flag"]).cumcount()

@@ -9,6 +9,7 @@ import pandas as pd
 
 from tractwise.acoustics.frontends import FRONT_ENDS, FrontEnd
 from tractwise.acoustics.spectra import RATE
+from tractwise.corpus.flags import format_flags
 from tractwise.corpus.problems import Problem, as_problem
 from tractwise.corpus.records import SILENCE, UNKNOWN, Corpus, Source, Utterance
 from tractwise.corpus.tokens import Token
@@ -21,7 +22,7 @@ from tractwise.problem_kinds import ProblemKind
 from tractwise.tokens.columns import warped_name
 
 WARPS = (0.79, 0.84, 0.89, 0.945, 1.06, 1.125, 1.19, 1.26)
-FACTS = ["recording", "speaker", "word", "phone", "stress", "previous", "next", "start_s", "end_s"]
+FACTS = ["recording", "speaker", "word", "phone", "stress", "previous", "next", "start_s", "end_s", "flag"]
 
 # A token has six edges: one before it, four that cut it into thirds, and one after it. These bound 1, 3 or 5 slices.
 _SLICE_EDGES = {1: slice(2, 4), 3: slice(1, 5), 5: slice(0, 6)}
@@ -109,7 +110,8 @@ def _facts(token: Token, phones: PhoneSet) -> tuple[str | float | None, ...]:
     """A token's FACTS. A recogniser's guess is no label to learn from, so it leaves `phone` and `stress` empty."""
     phone, stress = (None, None) if token.source is Source.RECOGNIZED else (token.phone, token.stress)
     previous, following = phones[token.previous].base, phones[token.next].base
-    return token.recording, token.speaker, token.word, phone, stress, previous, following, token.start, token.end
+    context = token.recording, token.speaker, token.word, phone, stress, previous, following
+    return *context, token.start, token.end, format_flags(token.flags)
 
 
 def _no_tokens(sets: Mapping[Source, PhoneSet], problems: list[Problem]) -> TractwiseError:
