@@ -9,6 +9,7 @@ import tractwise
 from tractwise import TractwiseError, classify, evaluate
 from tractwise.acoustics.frontends import FRONT_ENDS
 from tractwise.cli.main import app
+from tractwise.corpus.flags import Flag, FlaggedSpan
 from tractwise.corpus.records import Corpus
 from tractwise.jobs.labelling import with_phones
 
@@ -48,6 +49,39 @@ def test_the_label_goes_unused_and_no_column_is_lost(table):
     found = classify(table.assign(vowel="e", predicted="mine"), train=table)
     assert found["predicted"].equals(classify(table.drop(columns="vowel"), train=table)["predicted"])
     assert set(found["predicted_earlier"]) == {"mine"}
+
+
+@pytest.mark.parametrize("features", [None, "f1,f2"])
+def test_a_files_cells_and_row_names_are_written_back_as_typed(table, tmp_path, features):
+    typed = [
+        ",speaker,vowel,f1,f2,code,count,token_id,group,note,sd",
+        "r1,a,e,560,1800.50,1E2,1,12345678901234567890,NA,?,1.10",
+        "r2,a,7,330,NA,2E3,,12345678901234567891,1,5,1.20",
+    ]
+    (tmp_path / "in.csv").write_text("\n".join(typed))
+    found = classify(tmp_path / "in.csv", tmp_path / "out.csv", train=table, features=features)
+    assert [line.rsplit(",", 2)[0] for line in (tmp_path / "out.csv").read_text().splitlines()] == typed
+    assert found["sd"].tolist() == [1.1, 1.2]
+
+
+@pytest.mark.parametrize("method", ["space", "p4"])
+def test_rows_that_are_known_to_be_wrong_sway_nothing(table, method, caplog):
+    wrong = table[::2].assign(vowel="e", f1=900.0, flag=["transcript mismatch", "overlapped; clipped"] * 50)
+    mixed = pd.concat([table.assign(flag=["", "F1 unusual"] * 100), wrong], ignore_index=True)
+    found, clean = (classify(rows, train=rows, method=method) for rows in (mixed, table))
+    assert found[["predicted", "probability"]][:200].equals(clean[["predicted", "probability"]])
+    assert found["probability"][200:].between(0.2, 1).all()
+    assert "100 tokens" in caplog.text
+    found, clean = (evaluate(rows, methods=method, folds=2).predictions for rows in (mixed, table))
+    assert found.equals(clean)
+
+
+def test_a_corpus_is_not_trained_on_where_its_transcript_is_wrong(examples):
+    spoken = with_phones(tractwise.read_corpus(examples / "woman")).utterances
+    phones = tuple(phone._replace(label="ZH") for phone in spoken[0].phones)
+    wrong = replace(spoken[0], phones=phones, flags=(FlaggedSpan(0, 1000, Flag.TRANSCRIPT_MISMATCH),))
+    found, clean = (classify(Corpus(spoken), train=Corpus(own)) for own in ([wrong, *spoken[1:]], spoken[1:]))
+    assert found.equals(clean)
 
 
 def test_a_column_that_codes_the_label_is_no_default_feature(table):

@@ -53,6 +53,13 @@ def test_planted_sizes_are_found_in_a_table_with_gaps(by, caplog):
     assert "mute" in caplog.text
 
 
+def test_rows_that_are_known_to_be_wrong_do_not_move_a_speaker():
+    table = vowel_table({"a": 1, "b": 1.3, "c": 1.01, "d": 1.31})
+    anothers = table[table["speaker"] == "b"].assign(speaker="a", flag="overlapped")
+    found = tractwise.cluster(pd.concat([table, *[anothers] * 20]), by="acoustic", clusters=2)
+    assert groups(found) == {frozenset("ac"), frozenset("bd")}
+
+
 @pytest.mark.parametrize(("options", "count"), [({"threshold": 1.5}, 1), ({"threshold": 0.1}, 2), ({"clusters": 9}, 2)])
 def test_where_splitting_stops(options, count):
     assert tractwise.cluster(LENGTHS, by="vtl", **options)["cluster"].nunique() == count

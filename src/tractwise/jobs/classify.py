@@ -9,9 +9,11 @@ import pandas as pd
 
 from tractwise.errors import TractwiseError
 from tractwise.formats.output import check_output, write_table
+from tractwise.formats.read import is_table
 from tractwise.jobs.options import command
 from tractwise.jobs.token_data import Data, read_datasets
 from tractwise.tokens.datasets import ClassificationOptions, CommaList
+from tractwise.tokens.table_datasets import read_as_typed
 
 if TYPE_CHECKING:
     from tractwise.labelling.model import Model
@@ -38,7 +40,8 @@ def classify(
 ) -> pd.DataFrame:
     """Return the tokens of `source`, each with its `predicted` class and that class's `probability`.
 
-    The tokens' own labels are not used.
+    The tokens' own labels are not used. In `output`, a table's cells are as they were typed; in the result, columns of
+    numbers are numbers, as `read_table` gives them.
 
     Args:
         train: labelled tokens of the same kind, a table or a corpus.
@@ -71,17 +74,19 @@ def classify(
         raise TractwiseError(f"There is no column {known!r}. --known names a column of a table.")
 
     classifier = training.train(options.classifier(method))
-    probabilities = classifier.predict_proba(test.X, test.table[known] if known else None)
-    table = _with_column(test.table, "predicted", classifier.classes_[probabilities.argmax(1)])
-    table = _with_column(table, "probability", probabilities.max(1).round(4))
+    probabilities = test.probabilities(classifier, known)
+    results = {"predicted": classifier.classes_[probabilities.argmax(1)], "probability": probabilities.max(1).round(4)}
     if output is not None:
-        write_table(table, output)
+        from_file = is_table(source) and not isinstance(source, pd.DataFrame)
+        write_table(_with_columns(read_as_typed(source, options, known) if from_file else test.table, results), output)
+    return _with_columns(test.table, results)
+
+
+def _with_columns(table: pd.DataFrame, columns: dict[str, np.ndarray]) -> pd.DataFrame:
+    """Return the table with new last columns. One that already has such a name is kept, as NAME_earlier."""
+    for name, values in columns.items():
+        free_name = name
+        while free_name in table:
+            free_name += "_earlier"
+        table = table.rename(columns={name: free_name}).assign(**{name: values})
     return table
-
-
-def _with_column(table: pd.DataFrame, name: str, values: np.ndarray) -> pd.DataFrame:
-    """Return the table with a new last column. One that already has the name is kept, as NAME_earlier."""
-    free_name = name
-    while free_name in table:
-        free_name += "_earlier"
-    return table.rename(columns={name: free_name}).assign(**{name: values})

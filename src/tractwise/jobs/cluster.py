@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from tractwise.anatomy.usable import has_flag
+from tractwise.corpus.flags import KNOWN_WRONG
 from tractwise.corpus.records import Corpus
 from tractwise.errors import TractwiseError, listing
 from tractwise.formats.output import check_output, write_table
@@ -102,7 +104,9 @@ def _acoustic_statistics(
 ) -> tuple[list[str], Statistics]:
     """Return the speakers and their statistics [speaker, unit]: of a table's formants, or of a corpus's HMM states."""
     if is_table(source):
-        return formant_statistics(read_table(source, required=["speaker", "vowel", "f1", "f2"], numeric=FORMANTS))
+        table = read_table(source, required=["speaker", "vowel", "f1", "f2"], numeric=FORMANTS)
+        table["vowel"] = table["vowel"].mask(has_flag(table, KNOWN_WRONG), "")  # a row without a vowel is not counted
+        return formant_statistics(table)
     from tractwise.hmm.hmnet import SPEECH
     from tractwise.jobs.cluster_models import state_statistics
     from tractwise.labelling.model import load

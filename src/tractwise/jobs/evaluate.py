@@ -73,7 +73,7 @@ def evaluate(
     result = Evaluation(held_out_predictions(training, test, splits, options=options, set_size=tokens))
     if output is not None:
         counts = pd.concat({method: result.confusions(method).stack() for method in methods}, names=["method"])
-        write_table(result.accuracy.reset_index(), Path(output, "accuracy.csv"), keep=True)
-        write_table(counts.reset_index(name="tokens"), Path(output, "confusions.csv"), keep=True)
-        write_table(result.predictions, Path(output, "predictions.csv"), keep=True)
+        write_table(result.accuracy.reset_index(), Path(output, "accuracy.csv"))
+        write_table(counts.reset_index(name="tokens"), Path(output, "confusions.csv"))
+        write_table(result.predictions, Path(output, "predictions.csv"))
     return result

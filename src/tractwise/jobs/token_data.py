@@ -1,10 +1,12 @@
 """The first step of `classify` and `evaluate`: reading DATA, which is a table or a corpus."""
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 
+from tractwise.corpus.flags import KNOWN_WRONG
 from tractwise.corpus.records import Corpus
 from tractwise.errors import TractwiseError
 from tractwise.formats.read import is_table, read_corpus
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from tractwise.language.lexicon import Lexicon
 
 Data: TypeAlias = str | Path | pd.DataFrame | Corpus
+
+log = logging.getLogger("tractwise")
 
 
 def read_datasets(
@@ -48,6 +52,9 @@ def read_datasets(
         corpora = [read_corpus(source) for source in sources]
         datasets = [corpus_dataset(with_phones(corpus, model=model, lexicon=lexicon), options) for corpus in corpora]
 
+    wrong = datasets[0].known_wrong.sum()
+    if wrong:
+        log.warning("Left out of training, as flagged %s: %d tokens", " or ".join(sorted(KNOWN_WRONG)), wrong)
     if datasets[0].y.nunique() < 2:
         raise TractwiseError(f"Training needs tokens of two or more classes in {datasets[0].y.name!r}.")
     return datasets[0], datasets[-1]

@@ -57,7 +57,8 @@ def held_out_predictions(
 
     With `set_size`, a test speaker's tokens are labelled in random sets of that many, and not all together.
     """
-    X = test.X if set_size is None else test.X.assign(speaker=random_sets(test.X["speaker"], set_size))
+    speaker = test.X["speaker"].mask(test.known_wrong)  # such a row is not scored, and must not sway the others
+    X = test.X.assign(speaker=speaker if set_size is None else random_sets(speaker, set_size))
     label_split = partial(_label_split, training=training, X=X, options=options)
     results = parallel_map(label_split, splits, "Cross-validating") if len(splits) > 1 else map(label_split, splits)
     predictions = pd.DataFrame({"speaker": test.table["speaker"], "true": test.y} | dict.fromkeys(options.methods))

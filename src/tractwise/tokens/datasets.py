@@ -7,6 +7,8 @@ from typing import Self, TypeAlias
 import numpy as np
 import pandas as pd
 
+from tractwise.anatomy.usable import has_flag
+from tractwise.corpus.flags import KNOWN_WRONG
 from tractwise.errors import TractwiseError
 from tractwise.tokens.classifier import SpeakerClassifier
 
@@ -90,11 +92,12 @@ def _parse_word_list(word_list: str | Mapping[str, float] | None) -> str | Mappi
 
 @dataclass(frozen=True)
 class Dataset:
-    """The tokens of one table or corpus. All three members have a row for each token."""
+    """The tokens of one table or corpus. Each member has a row for each token."""
 
     table: pd.DataFrame  # the rows as the user knows them
     X: pd.DataFrame  # the classifier's columns: the speaker, any context and group, and the features
-    y: pd.Series  # the labels, missing where there is none
+    y: pd.Series  # the labels, missing where there is none and in the rows that are known to be wrong
+    known_wrong: np.ndarray  # whether the row's `flag` says that it is not this speaker's token of this class
 
     @classmethod
     def of(cls, table: pd.DataFrame, features: pd.DataFrame, label: str, options: ClassificationOptions) -> Self:
@@ -102,7 +105,9 @@ class Dataset:
         names = list(dict.fromkeys(["speaker", *options.context, *options.group_columns, label]))
         categories = table.reindex(columns=names).astype(object)
         categories = categories.where(categories.notna() & (categories.astype(str) != ""))
-        return cls(table, pd.concat([categories.drop(columns=label), features], axis=1), categories[label])
+        X = pd.concat([categories.drop(columns=label), features], axis=1)
+        known_wrong = has_flag(table, KNOWN_WRONG)
+        return cls(table, X, categories[label].mask(known_wrong), known_wrong)
 
     def train(self, classifier: SpeakerClassifier, rows: np.ndarray | None = None) -> SpeakerClassifier:
         """Fit the classifier to the labelled tokens, or to those of them in the mask `rows`."""
@@ -112,3 +117,22 @@ class Dataset:
         wanted = {"speaker", classifier.groups, *classifier.context}
         unwanted = [name for name in self.X.select_dtypes(object) if name not in wanted]
         return classifier.fit(self.X.drop(columns=unwanted)[used], self.y[used])
+
+    def probabilities(self, classifier: SpeakerClassifier, known: str | None = None) -> np.ndarray:
+        """Return the probabilities [token, class], given any labels in the column `known`.
+
+        A row that is known to be wrong is labelled together with its speaker's other rows, but has no say in theirs.
+        """
+
+        def predict(rows: np.ndarray | slice) -> np.ndarray:
+            return classifier.predict_proba(self.X[rows], self.table[known][rows] if known else None)
+
+        wrong = self.known_wrong
+        if wrong.all() or not wrong.any():
+            return predict(slice(None))
+        speaker = self.X["speaker"]
+        of_their_speakers = wrong | speaker.isin(speaker[wrong]).to_numpy()
+        probabilities = np.empty((len(wrong), len(classifier.classes_)), np.float32)
+        probabilities[of_their_speakers] = predict(of_their_speakers)
+        probabilities[~wrong] = predict(~wrong)
+        return probabilities

@@ -45,14 +45,22 @@ def read_tables(
     return [Dataset.of(table, x, label, options) for table, x in zip(tables, values, strict=True)]
 
 
-def _read(source: str | Path | pd.DataFrame, options: ClassificationOptions, categories: list[str]) -> pd.DataFrame:
+def read_as_typed(source: str | Path | pd.DataFrame, options: ClassificationOptions, known: str | None) -> pd.DataFrame:
+    """Read the test table again, to be written out: a file's cells stay as they were typed, with any row names."""
+    return _read(source, options, [known] if known else [], as_typed=True)
+
+
+def _read(
+    source: str | Path | pd.DataFrame, options: ClassificationOptions, categories: list[str], as_typed: bool = False
+) -> pd.DataFrame:
     """Read a table that must have the columns which the options name, and the text columns `categories` as well."""
     labels = [options.label] if options.label else _USUAL_LABELS
     return read_table(
         source,
         required=["speaker", *options.features, *options.context, *categories],
         text=[*labels, *options.context, *categories],
-        numeric=options.features,
+        numeric=[] if as_typed else options.features,
+        as_typed=as_typed,
     )
 
 
