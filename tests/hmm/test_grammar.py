@@ -24,15 +24,12 @@ def test_a_transcript_allows_variants_and_pauses():
     grammar = transcript_grammar([[(A, B), (A, C)], [(C,)]], 0.25)
     total, nodes = heard(grammar, [0, A, C, 0, C])
     assert total == pytest.approx(log(0.9 * 0.25 * 0.1))
-    assert grammar.origin[nodes[[1, 2, 4]]].tolist() == [[0, 1, 0], [0, 1, 1], [1, 0, 0]]
+    assert np.column_stack([grammar.word, grammar.variant, grammar.position])[nodes[[1, 2, 4]]].tolist() == [
+        [0, 1, 0],
+        [0, 1, 1],
+        [1, 0, 0],
+    ]
     assert heard(grammar, [B, A, C])[0] < -1000
-
-
-def test_departures_are_allowed_only_when_asked_for():
-    words = [[(A,)], [(B,)], [(B,)], [(C,)]]
-    assert heard(transcript_grammar(words, 0.2), [A, 0, 0, C])[0] < -1000
-    assert heard(transcript_grammar(words, 0.2, skips=True), [A, 0, 0, C])[0] > -50
-    assert heard(transcript_grammar(words, 0.2, asides=True), [A, B, 1, B, C])[0] > -50
 
 
 def test_the_phone_bigram_is_a_distribution_and_scores_sentences():

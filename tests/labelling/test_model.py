@@ -28,7 +28,7 @@ def test_words_keep_their_spelling_and_phones_their_stress(model, clip):
     assert [word.label for word in found.words] == DOG.split()
     assert [phone.label for phone in found.phones[2:5]] == ["S", "AE1", "D"]
     assert all(a.start < a.end <= b.start for a, b in zip(found.phones, found.phones[1:], strict=False))
-    assert found.confidence > 0.25 and not found.doubts
+    assert found.confidence > 0.9 and not found.doubts
 
 
 def test_boundaries_follow_a_shift_finer_than_the_frame_step(model, clip):
@@ -47,7 +47,7 @@ def test_gain_sample_type_and_rate_do_not_matter(model, clip):
 
 
 def test_an_unknown_word_is_a_placeholder_in_its_place(model, clip):
-    known, found = model.align(clip, 16000, DOG), model.align(clip, 16000, DOG.replace("cup", "zzxqp"))
+    known, found = model.align(clip, 16000, DOG), model.align(clip, 16000, DOG.replace("cup", "чашка"))
     assert [phone.label for phone in found.phones].count("spn") == 1
     assert starts(found) == pytest.approx(starts(known), abs=0.15)
 

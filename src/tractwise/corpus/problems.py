@@ -20,6 +20,14 @@ class Problem(NamedTuple):
     detail: str
 
 
+class NoResultError(TractwiseError):
+    """Nothing came of a run. `problems` says why."""
+
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        super().__init__("No recording could be used." + "".join(f"\n  {row.detail}" for row in problems[:_SHOWN]))
+        self.problems = list(problems)
+
+
 def as_problem(recording: str, error: TractwiseError | OSError) -> Problem:
     """Turn an error that costs one recording into its row of `problems.csv`."""
     if isinstance(error, TractwiseError):
@@ -30,8 +38,7 @@ def as_problem(recording: str, error: TractwiseError | OSError) -> Problem:
 def report_problems(problems: Sequence[Problem], any_result: bool = True) -> None:
     """Log one line for each kind of problem, with its recordings. Raise an error if the run has no result."""
     if not any_result:
-        details = "".join(f"\n  {problem.detail}" for problem in problems[:_SHOWN])
-        raise TractwiseError(f"No recording could be used.{details}")
+        raise NoResultError(problems)
     places: dict[ProblemKind, dict[str, None]] = {}
     for problem in problems:
         places.setdefault(problem.problem, {})[problem.recording or problem.detail] = None

@@ -9,6 +9,8 @@ import numpy as np
 
 from tractwise.hmm.graph import Graph
 
+_WIDEST_BEAM = 600.0  # a probability this far behind the best is still a double
+
 
 class Posteriors(NamedTuple):
     """Frame `frame[i]` is in `state[i]` with probability `weight[i]`, and stays there with probability `stays[i]`."""
@@ -20,40 +22,45 @@ class Posteriors(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence["Posteriors"], lengths: Iterable[int]) -> "Posteriors":
-        """The posteriors of utterances of these lengths, laid end to end."""
+        """Lay the posteriors of utterances of these lengths end to end."""
         starts = accumulate(lengths, initial=0)
         moved = (part._replace(frame=part.frame + start) for part, start in zip(parts, starts, strict=False))
         return cls(*map(np.concatenate, zip(*moved, strict=True)))
 
 
 def viterbi(graph: Graph, scores: np.ndarray, beam: float) -> tuple[float, np.ndarray]:
-    """The best path's log probability and its node at each frame; -inf and no nodes if the graph has no path.
+    """Return the best path's log probability and its node at each frame; -inf and no nodes if there is no path.
 
     Paths more than `beam` behind the best are dropped. If none that is left reaches an end, the beam widens.
     """
     scores = np.ascontiguousarray(scores, np.float32)
     for width in (beam, 4 * beam, np.inf):
-        total, path = _viterbi(graph.state, *graph[2:], scores, float(width))
+        log_probability, path = _viterbi(graph, scores, float(width))
         if len(path):
             break
-    return total, path
+    return log_probability, path
 
 
 def forward_backward(graph: Graph, scores: np.ndarray, beam: float, least: float = 0.01) -> tuple[float, Posteriors]:
-    """The log probability of all paths, and the state posteriors above `least`. The beam works as in `viterbi`."""
-    scores, probability = np.ascontiguousarray(scores, np.float32), np.exp(graph.weight)
-    for width in (beam, 600.0):
-        total, *posteriors = _forward_backward(
-            graph.state, graph.first, graph.target, probability, np.exp(graph.initial), np.exp(graph.final),
-            scores, float(width), least,
-        )  # fmt: skip
-        if total > -np.inf:
+    """Return the log probability of all paths, and the state posteriors above `least`. The beam is as in `viterbi`."""
+    log_probability, found = node_posteriors(graph, scores, beam, least)
+    return log_probability, found._replace(state=graph.state[found.state])
+
+
+def node_posteriors(graph: Graph, scores: np.ndarray, beam: float, least: float = 0.01) -> tuple[float, Posteriors]:
+    """Do as `forward_backward` does, but give the graph's nodes in place of their states."""
+    scores = np.ascontiguousarray(scores, np.float32)
+    linear = graph._replace(weight=np.exp(graph.weight), initial=np.exp(graph.initial), final=np.exp(graph.final))
+    for width in (beam, _WIDEST_BEAM):
+        log_probability, *posteriors = _forward_backward(linear, scores, float(width), least)
+        if log_probability > -np.inf:
             break
-    return total, Posteriors(*posteriors)
+    return log_probability, Posteriors(*posteriors)
 
 
 @numba.njit(cache=True, nogil=True)
-def _room(array: np.ndarray, size: int) -> np.ndarray:
+def _with_room(array: np.ndarray, size: int) -> np.ndarray:
+    """The array, or a larger copy, with at least `size` elements."""
     if size <= len(array):
         return array
     larger = np.empty(2 * size, array.dtype)
@@ -63,101 +70,125 @@ def _room(array: np.ndarray, size: int) -> np.ndarray:
 
 
 @numba.njit(cache=True, nogil=True)
-def _viterbi(
-    state: np.ndarray, first: np.ndarray, target: np.ndarray, weight: np.ndarray,
-    initial: np.ndarray, final: np.ndarray, scores: np.ndarray, beam: float,
-) -> tuple[float, np.ndarray]:  # fmt: skip
-    """A token is a node that survived a frame, with the token that it came from."""
+def _viterbi(graph: Graph, scores: np.ndarray, beam: float) -> tuple[float, np.ndarray]:
+    """Token passing. A token is a node that survived a frame, with the token that it came from.
+
+    Indices are unsigned in the inner loops, which spares numba its test for negative ones.
+    """
+    state, first_arc, target, weight = graph.state, graph.first, graph.target, graph.weight
     frames, nodes = len(scores), len(state)
-    token_node, token_from = np.empty(16 * frames + nodes, np.int32), np.empty(16 * frames + nodes, np.int32)
-    arriving, came_from, alive = initial.copy(), np.full(nodes, -1, np.int32), np.empty(nodes)
-    low, high, start, stop = 0, nodes, 0, 0  # nodes low:high may be reached; tokens start:stop are the latest
+    token_node = np.empty(16 * frames + nodes, np.int32)
+    token_from = np.empty(16 * frames + nodes, np.int32)
+    token_score = np.empty(nodes)  # of the latest frame's tokens, which are start:stop
+    arriving = graph.initial.copy()  # the best score with which each node is reached
+    came_from = np.full(nodes, -1, np.int32)
+    low, high = 0, nodes  # only the nodes low:high are reached
+    start, stop = 0, 0
     for t in range(frames):
-        token_node, token_from = _room(token_node, stop + nodes), _room(token_from, stop + nodes)
-        best, start = -np.inf, stop
+        token_node = _with_room(token_node, stop + nodes)
+        token_from = _with_room(token_from, stop + nodes)
+        best = -np.inf
         for n in range(low, high):
             arriving[n] += scores[t, state[n]]
             best = max(best, arriving[n])
+        start = stop
         for n in range(low, high):
             if arriving[n] > best - beam:
-                token_node[stop], token_from[stop], alive[stop - start] = n, came_from[n], arriving[n]
+                token_node[stop] = n
+                token_from[stop] = came_from[n]
+                token_score[stop - start] = arriving[n]
                 stop += 1
             arriving[n] = -np.inf
         low, high = nodes, 0
-        for k in range(start, stop):
-            n, score = token_node[k], alive[k - start]
-            for a in range(np.uint64(first[n]), np.uint64(first[n + 1])):
-                j, value = np.uint64(target[a]), score + weight[a]
-                low, high = min(low, target[a]), max(high, target[a] + 1)
-                better = value > arriving[j]
-                came_from[j] = k if better else came_from[j]
+        for token in range(start, stop):
+            n, score = token_node[token], token_score[token - start]
+            for arc in range(np.uint64(first_arc[n]), np.uint64(first_arc[n + 1])):
+                j = np.uint64(target[arc])
+                value = score + weight[arc]
+                low, high = min(low, target[arc]), max(high, target[arc] + 1)
+                came_from[j] = token if value > arriving[j] else came_from[j]
                 arriving[j] = max(value, arriving[j])
 
-    total, token = -np.inf, -1
-    for k in range(start, stop):
-        if alive[k - start] + final[token_node[k]] > total:
-            total, token = alive[k - start] + final[token_node[k]], k
-    path = np.empty(frames if token >= 0 else 0, np.int64)
+    log_probability, last = -np.inf, -1
+    for token in range(start, stop):
+        ending = token_score[token - start] + graph.final[token_node[token]]
+        if ending > log_probability:
+            log_probability, last = ending, token
+    path = np.empty(frames if last >= 0 else 0, np.int64)
     for t in range(len(path) - 1, -1, -1):
-        path[t], token = token_node[token], token_from[token]
-    return total, path
+        path[t] = token_node[last]
+        last = token_from[last]
+    return log_probability, path
 
 
 @numba.njit(cache=True, nogil=True)
 def _forward_backward(
-    state: np.ndarray, first: np.ndarray, target: np.ndarray, probability: np.ndarray,
-    initial: np.ndarray, final: np.ndarray, scores: np.ndarray, beam: float, least: float,
-) -> tuple[float, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
-    """Rabiner's scaled recursions. Tokens `edge[t]:edge[t + 1]` hold frame t's nodes, alphas and scaled emissions."""
+    graph: Graph, scores: np.ndarray, beam: float, least: float
+) -> tuple[float, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Rabiner's scaled recursions, on a graph whose weights are probabilities and not their logs.
+
+    Tokens `edge[t]:edge[t + 1]` hold the nodes that survive frame t, with their alphas and scaled emissions.
+    """
+    state, first_arc, target, probability, final = graph.state, graph.first, graph.target, graph.weight, graph.final
     frames, nodes = len(scores), len(state)
     size = 32 * frames + nodes
     token_node, alpha, emission = np.empty(size, np.int32), np.empty(size), np.empty(size)
-    edge, arriving, fit = np.zeros(frames + 1, np.int64), initial.copy(), np.empty(nodes)
-    low, high, total, floor = 0, nodes, 0.0, np.exp(-beam)
+    edge = np.zeros(frames + 1, np.int64)
+    arriving = graph.initial.copy()
+    likelihood = np.empty(nodes)
+    low, high = 0, nodes  # only the nodes low:high are reached
+    log_probability, floor = 0.0, np.exp(-beam)
     for t in range(frames):
         stop = edge[t]
-        token_node, alpha = _room(token_node, stop + nodes), _room(alpha, stop + nodes)
-        emission = _room(emission, stop + nodes)
-        peak, best = -np.inf, 1e-300
+        token_node = _with_room(token_node, stop + nodes)
+        alpha = _with_room(alpha, stop + nodes)
+        emission = _with_room(emission, stop + nodes)
+        peak, scale = -np.inf, 1e-300
         for n in range(low, high):
             peak = max(peak, scores[t, state[n]] if arriving[n] > 0 else -np.inf)
         for n in range(low, high):
-            fit[n] = np.exp(max(scores[t, state[n]] - peak, -80.0)) if arriving[n] > 0 else 0.0
-            best = max(best, arriving[n] * fit[n])
-        total += peak + np.log(best)
+            likelihood[n] = np.exp(max(scores[t, state[n]] - peak, -80.0)) if arriving[n] > 0 else 0.0
+            scale = max(scale, arriving[n] * likelihood[n])
+        log_probability += peak + np.log(scale)
         for n in range(low, high):
-            if arriving[n] * fit[n] > best * floor:
-                token_node[stop], alpha[stop], emission[stop] = n, arriving[n] * fit[n] / best, fit[n] / best
+            if arriving[n] * likelihood[n] > scale * floor:
+                token_node[stop] = n
+                alpha[stop] = arriving[n] * likelihood[n] / scale
+                emission[stop] = likelihood[n] / scale
                 stop += 1
             arriving[n] = 0.0
-        edge[t + 1], low, high = stop, nodes, 0
-        for k in range(edge[t], stop):
-            n, value = token_node[k], alpha[k]
-            for a in range(np.uint64(first[n]), np.uint64(first[n + 1])):
-                low, high = min(low, target[a]), max(high, target[a] + 1)
-                arriving[np.uint64(target[a])] += value * probability[a]
+        edge[t + 1] = stop
+        low, high = nodes, 0
+        for token in range(edge[t], stop):
+            n, value = token_node[token], alpha[token]
+            for arc in range(np.uint64(first_arc[n]), np.uint64(first_arc[n + 1])):
+                low, high = min(low, target[arc]), max(high, target[arc] + 1)
+                arriving[np.uint64(target[arc])] += value * probability[arc]
 
     ending = 0.0
-    for k in range(edge[max(frames - 1, 0)], edge[frames]):
-        ending += alpha[k] * final[token_node[k]]
+    for token in range(edge[max(frames - 1, 0)], edge[frames]):
+        ending += alpha[token] * final[token_node[token]]
     size = edge[frames] if ending > 1e-290 else 0
-    frame, where = np.empty(size, np.int64), np.empty(size, np.int64)
-    weight, stays = np.empty(size), np.empty(size)
-    ahead, beta, kept = np.zeros(nodes), np.empty(nodes), size  # ahead: the next frame's emission times its beta
+    frame, node = np.empty(size, np.int64), np.empty(size, np.int64)
+    posterior, stays = np.empty(size), np.empty(size)
+    beta = np.empty(nodes)
+    ahead = np.zeros(nodes)  # the next frame's emission times its beta
+    kept = size  # the results fill their arrays from the end
     for t in range(frames - 1 if size else -1, -1, -1):
-        for k in range(edge[t], edge[t + 1]):
-            n = token_node[k]
+        for token in range(edge[t], edge[t + 1]):
+            n = token_node[token]
             onward = final[n] / ending if t == frames - 1 else 0.0
-            for a in range(np.uint64(first[n]), np.uint64(first[n + 1])):
-                onward += probability[a] * ahead[np.uint64(target[a])]
+            for arc in range(np.uint64(first_arc[n]), np.uint64(first_arc[n + 1])):
+                onward += probability[arc] * ahead[np.uint64(target[arc])]
             beta[n] = onward
-            if alpha[k] * onward > least:
+            if alpha[token] * onward > least:
                 kept -= 1
-                frame[kept], where[kept], weight[kept] = t, state[n], alpha[k] * onward
-                stays[kept] = alpha[k] * probability[first[n]] * ahead[n]  # a node's first arc is its self-loop
-        for k in range(edge[t + 1], edge[min(t + 2, frames)]):
-            ahead[token_node[k]] = 0.0
-        for k in range(edge[t], edge[t + 1]):
-            ahead[token_node[k]] = emission[k] * beta[token_node[k]]
-    total = total + np.log(ending) if size else -np.inf
-    return total, frame[kept:].copy(), where[kept:].copy(), weight[kept:].copy(), stays[kept:].copy()
+                frame[kept], node[kept] = t, n
+                posterior[kept] = alpha[token] * onward
+                stays[kept] = alpha[token] * probability[first_arc[n]] * ahead[n]  # an HMnet state's first arc loops
+        for token in range(edge[t + 1], edge[min(t + 2, frames)]):
+            ahead[token_node[token]] = 0.0
+        for token in range(edge[t], edge[t + 1]):
+            ahead[token_node[token]] = emission[token] * beta[token_node[token]]
+    log_probability = log_probability + np.log(ending) if size else -np.inf
+    return log_probability, frame[kept:].copy(), node[kept:].copy(), posterior[kept:].copy(), stays[kept:].copy()

@@ -1,18 +1,21 @@
 """Place the words and phones of transcripts in time."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-from tractwise.corpus.problems import Problem, report_problems
+from tractwise.corpus.problems import Problem
 from tractwise.corpus.records import Corpus
 from tractwise.formats.label_output import write_ctm, write_textgrids
 from tractwise.formats.output import check_output, write_problems, write_table
 from tractwise.formats.read import read_corpus
-from tractwise.jobs.labelling import LexiconSource, ModelSource, aligned
+from tractwise.jobs.labelling import LexiconSource, ModelSource
 from tractwise.jobs.options import command
-from tractwise.labelling.labels import mean_confidence
+from tractwise.jobs.problems import problems_written
+from tractwise.labelling.alignment import mean_confidence
+from tractwise.labelling.corpus import is_transcribed, with_results
+from tractwise.labelling.guesses import write_guesses
 from tractwise.labelling.model import load
+from tractwise.labelling.utterances import aligned
 from tractwise.problem_kinds import ProblemKind
 
 
@@ -27,31 +30,47 @@ def align(
 ) -> Corpus:
     """Return the corpus with `words` and `phones` in time, each with a confidence.
 
-    The folder `output` gets `textgrids/`, `phones.ctm`, `confidence.csv` and `problems.csv`.
-    `adapt` is "speaker", "utterance" (each alone) or "none".
+    Args:
+        output: a folder for `textgrids/`, `phones.ctm`, `confidence.csv`, `problems.csv` and any `guessed.dict`.
+        adapt: what to infer the speaker from: "speaker" (all their speech), "utterance" (each alone) or "none".
     """
     check_output(output, source, lexicon, model, folder=True)
-    loaded, corpus = load(model, lexicon=lexicon), read_corpus(source)
-    told = [u for u in corpus.utterances if u.text or u.phone_text]
-    found = aligned(replace(corpus, utterances=told), loaded, lexicon is not None, adapt)
-    remedy = "has no transcript. Put a .txt, .lab or .TextGrid file beside it, or use `recognize`."
-    named = {problem.recording for problem in corpus.problems}
-    bare = [u for u in corpus.utterances if not (u.text or u.phone_text or u.recording in named)]
-    problems = [Problem(u.recording, ProblemKind.NO_TRANSCRIPT, f"{u.path} {remedy}") for u in bare] + found.problems
-    found.problems = corpus.problems + problems
+    loaded = load(model, lexicon=lexicon)
+    corpus = read_corpus(source)
+    transcribed = list(filter(is_transcribed, corpus.utterances))
+    results, problems = aligned(loaded, transcribed, by_words=lexicon is not None, adapt=adapt)
+    with problems_written(output):
+        found = with_results(corpus, results, _untranscribed(corpus) + problems)
     if output is not None:
         write_problems(found.problems, Path(output, "problems.csv"))
-    report_problems(problems if found.utterances else found.problems, bool(found.utterances))
-    if output is not None:
         write_textgrids(found, Path(output, "textgrids"))
         write_ctm(found, Path(output, "phones.ctm"))
-        write_table(_confidences(found), Path(output, "confidence.csv"), keep=True)
+        write_table(_confidence_rows(found), Path(output, "confidence.csv"), keep=True)
+        write_guesses(found, Path(output, "guessed.dict"), lexicon)
     return found
 
 
-def _confidences(corpus: Corpus) -> Iterator[dict]:
-    for u in corpus.utterances:
-        whole = mean_confidence(u.phones)
-        for start, end, label, confidence in u.phones:
-            row = {"recording": u.recording, "utterance": u.id, "phone": label, "start_s": start, "end_s": end}
-            yield row | {"confidence": confidence, "utterance_confidence": whole}
+def _untranscribed(corpus: Corpus) -> list[Problem]:
+    """A problem for each recording without a transcript, unless reading has listed one for it."""
+    listed = {problem.recording for problem in corpus.problems}
+    remedy = "Put one beside it, or use `recognize`."
+    return [
+        Problem(u.recording, ProblemKind.NO_TRANSCRIPT, f"{u.path} has no transcript. {remedy}")
+        for u in corpus.utterances
+        if not is_transcribed(u) and u.recording not in listed
+    ]
+
+
+def _confidence_rows(corpus: Corpus) -> Iterator[dict[str, object]]:
+    for utterance in corpus.utterances:
+        whole = mean_confidence(utterance.phones)
+        for phone in utterance.phones:
+            yield {
+                "recording": utterance.recording,
+                "utterance": utterance.id,
+                "phone": phone.label,
+                "start_s": phone.start,
+                "end_s": phone.end,
+                "confidence": phone.confidence,
+                "utterance_confidence": whole,
+            }

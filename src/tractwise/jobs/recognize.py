@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tractwise.corpus.problems import report_problems
 from tractwise.corpus.records import SILENCE, UNKNOWN, Corpus
 from tractwise.corpus.text import split_words, strip_punctuation
 from tractwise.errors import TractwiseError
@@ -12,10 +11,14 @@ from tractwise.formats.label_output import write_text, write_textgrids
 from tractwise.formats.output import check_output, write_problems
 from tractwise.formats.read import read_corpus
 from tractwise.formats.text import read_lines
-from tractwise.jobs.labelling import LexiconSource, ModelSource, recognized
+from tractwise.jobs.labelling import LexiconSource, ModelSource
 from tractwise.jobs.options import command
+from tractwise.jobs.problems import problems_written
+from tractwise.labelling.corpus import with_results
 from tractwise.labelling.model import load
-from tractwise.language.lexicon import read_lexicon
+from tractwise.labelling.recognizer import Vocabulary, word_vocabulary
+from tractwise.labelling.utterances import recognized
+from tractwise.language.lexicon import Lexicon, read_lexicon
 
 
 @command
@@ -31,34 +34,47 @@ def recognize(
 ) -> Corpus:
     """Return the corpus with the `phones` that the model hears. Any transcripts in it are not looked at.
 
-    With `words`, it hears any sequence of the words of `lexicon`, or else of the lexicon that the model was trained
-    with. With `sentences` (a text file with one on each line), it hears their words, under their bigram.
-    The folder `output` gets `textgrids/`, `text` and `problems.csv`.
+    Args:
+        output: a folder for `textgrids/`, `text` and `problems.csv`.
+        adapt: as in `align`.
+        words: hear any sequence of the words of `lexicon`, or else of the lexicon that the model was trained with.
+        sentences: hear the words of these, under their bigram. A text file has one on each line.
     """
     check_output(output, source, lexicon, model, sentences, folder=True)
     given = None if lexicon is None else read_lexicon(lexicon)
-    loaded, vocabulary, task = load(model, lexicon=given), None, None
+    loaded = load(model, lexicon=given)
     if sentences is not None:
-        lines = (line for _, line in read_lines(sentences)) if isinstance(sentences, str | Path) else sentences
-        rows = [[strip_punctuation(word) or word for word in split_words(line)] for line in lines]
-        spelling = {word.casefold(): word for row in reversed(rows) for word in row}
-        vocabulary, task = loaded.word_search((), [[spelling[word.casefold()] for word in row] for row in rows if row])
+        vocabulary = word_vocabulary(loaded, (), _sentence_words(sentences))
     elif words:
-        entries = (given or loaded.lexicon).entries
-        listed = [word for word, ways in entries.items() if not {SILENCE, UNKNOWN} & {p.lower() for p in ways[0]}]
-        if not listed:
-            raise TractwiseError(
-                "This model has no word list of its own. Name the words with --lexicon or --sentences."
-            )
-        vocabulary, task = loaded.word_search(listed)
+        vocabulary = word_vocabulary(loaded, _listed_words(given or loaded.lexicon))
+    else:
+        vocabulary = Vocabulary(loaded.phone_search)
     corpus = read_corpus(source)
-    unlabelled = [replace(u, text=(), phone_text=()) for u in corpus.utterances]
-    found = recognized(replace(corpus, utterances=unlabelled), loaded, vocabulary, task, adapt)
-    problems, found.problems = found.problems, corpus.problems + found.problems
+    untranscribed = [replace(u, text=(), word_speakers=(), phone_text=()) for u in corpus.utterances]
+    with problems_written(output):
+        found = with_results(corpus, recognized(loaded, untranscribed, vocabulary, adapt))
     if output is not None:
         write_problems(found.problems, Path(output, "problems.csv"))
-    report_problems(problems, bool(found.utterances))
-    if output is not None:
         write_textgrids(found, Path(output, "textgrids"))
-        write_text(found, Path(output, "text"), words=task is not None)
+        write_text(found, Path(output, "text"), words=bool(vocabulary.words))
     return found
+
+
+def _sentence_words(sentences: str | Path | Sequence[str]) -> list[list[str]]:
+    """Each sentence's words without punctuation. A word keeps the case in which it first appears."""
+    lines = (line for _, line in read_lines(sentences)) if isinstance(sentences, str | Path) else sentences
+    rows = [[strip_punctuation(word) or word for word in split_words(line)] for line in lines]
+    spelling = {word.casefold(): word for row in reversed(rows) for word in row}
+    return [[spelling[word.casefold()] for word in row] for row in rows if row]
+
+
+def _listed_words(lexicon: Lexicon) -> list[str]:
+    """The lexicon's own words, without its entries for pauses and noises."""
+    words = [
+        word
+        for word, pronunciations in lexicon.entries.items()
+        if not {SILENCE, UNKNOWN} & {phone.lower() for phone in pronunciations[0]}
+    ]
+    if not words:
+        raise TractwiseError("This model has no word list of its own. Name the words with --lexicon or --sentences.")
+    return words

@@ -1,100 +1,105 @@
-"""Matching a long transcript's phones with the recognised ones, when either may have passages that the other lacks."""
+"""Dividing a long sound and its script into sections, at anchors where the recognised phones agree with the written."""
 
-from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
 
-import numba
 import numpy as np
 
-AWAY = -1  # a transcript phone that lies in an unmatched passage
-_MATCH, _MISMATCH, _GAP, _LEAVE = 2.0, -0.9, -1.2, -14.0  # roughly log odds against unrelated phones
-_BAND = 400  # phones either side of the rough path
-_SEED, _COMMON = 5, 100  # phones in a seed; one that is heard more often than this says nothing
+from tractwise.corpus.records import Interval
+from tractwise.hmm.hmnet import HMnet
+from tractwise.labelling.phone_matching import AWAY, match, unsaid
+from tractwise.labelling.script import Script
+
+_SHORTEST_S, _USUAL_S, _LONGEST_S = 8.0, 24.0, 150.0  # of a section; it grows past the usual for want of an anchor
+_RUN = 4  # phones on either side of a sure anchor, all heard as written
+_NEARNESS = [1, 1, 1, 2, 2, 3, 3, 2, 2, 1, 1, 1]  # how much each phone around an anchor adds to its merit
+_PAUSE_MERIT, _PAUSE_S = 20.0, 0.3  # for each second of a pause at the anchor, up to so long
+_PASSAGE = 24  # so many words in a row with no speech for them are left out before the search,
+_MARGIN = 6  # except for these at either end, whose fate the search decides
 
 
-def match(written: np.ndarray, heard: np.ndarray) -> np.ndarray:
-    """For each written phone, the place in `heard` where it was said, or AWAY.
+class Section(NamedTuple):
+    """A stretch of the sound, and the numbers of the script's items that may have been said in it."""
 
-    Short runs that the two share give a rough path. In a band about that path,
-    dynamic programming may leave both strings for a fixed price, and skip any amount of either.
-    """
-    if not len(heard):
-        return np.full(len(written), AWAY)
-    rows, columns = np.array([(0, 0), *_seed_chain(written, heard), (len(written), len(heard))]).T
-    row = np.arange(len(written) + 1)
-    low = np.interp(row - _BAND, rows, columns, left=0).astype(np.int64) - _BAND
-    high = np.interp(row + _BAND, rows, columns, right=len(heard)).astype(np.int64) + _BAND
-    return _match(written, heard, low.clip(0), high.clip(0, len(heard)) + 1)
+    start: float
+    end: float
+    items: Sequence[int]
 
 
-def unsaid(place: np.ndarray, heard: int) -> np.ndarray:
-    """Which written phones lie in a passage with too little speech for it, rather than just badly recognised."""
-    runs = np.flatnonzero(np.diff(place == AWAY, prepend=False, append=False)).reshape(-1, 2)
-    bounds, missing = np.concatenate([[-1], place, [heard]]), np.zeros(len(place), bool)
-    for first, last in runs:
-        missing[first:last] = last - first > 2 * (bounds[last + 1] - bounds[first] - 1) + 14
-    return missing
+class _Anchors(NamedTuple):
+    """The places between two items at which the phones on both sides were matched with neighbouring heard ones."""
+
+    time: np.ndarray
+    item: np.ndarray  # the one after
+    merit: np.ndarray
+    is_sure: np.ndarray
 
 
-def _seed_chain(written: np.ndarray, heard: np.ndarray) -> list[tuple[int, int]]:
-    """The longest chain of places (written, heard), rising in both, at which the next _SEED phones are the same."""
-    said, text = heard.tolist(), written.tolist()
-    places: dict[tuple[int, ...], list[int]] = {}
-    for j in range(len(said) - _SEED, -1, -1):
-        places.setdefault(tuple(said[j : j + _SEED]), []).append(j)
-    ends: list[int] = []  # where the chain of each length ends soonest
-    chains: list[tuple] = [()]  # those chains, as (i, j, the chain before)
-    for i in range(len(text) - _SEED + 1):
-        found = places.get(tuple(text[i : i + _SEED]), [])
-        for j in found if len(found) <= _COMMON else []:
-            length = bisect_left(ends, j)
-            ends[length : length + 1], chains[length + 1 : length + 2] = [j], [(i, j, chains[length])]
-    chain, link = [], chains[-1]
-    while link:
-        chain.append(link[:2])
-        link = link[2]
-    return chain[::-1]
+def sections(script: Script, heard: Sequence[Interval], net: HMnet, seconds: float) -> list[Section]:
+    """Divide a sound of so many `seconds`, in which these phones were `heard`."""
+    written = np.array([phone for item in script.items for phone in item.variants[0]])
+    first_phones = np.cumsum([0, *(len(item.variants[0]) for item in script.items)])
+    said = np.array([net.number[phone.label] for phone in heard], int)
+    starts, ends = np.array([(phone.start, phone.end) for phone in heard]).reshape(-1, 2).T
+    place = match(written, said)
+    anchors = _anchors(place, np.append(said, -1)[place] == written, first_phones, starts, ends)
+
+    matched = np.flatnonzero(place != AWAY)
+    matched_times = np.concatenate([[0], starts[place[matched]], [seconds]])
+    matched_items = np.concatenate([[0], np.searchsorted(first_phones, matched, "right") - 1, [len(script.items)]])
+    cuts = [(0.0, 0)]
+    while cut := _next_cut(anchors, cuts[-1][0], seconds):
+        time, item = cut
+        if item is None:  # nothing is anchored here, so the unmatched words are shared out by time
+            item = round(float(np.interp(time, matched_times, matched_items)))
+        cuts.append((time, max(item, cuts[-1][1])))
+    cuts.append((seconds, len(script.items)))
+
+    is_unsaid = np.add.reduceat(unsaid(place, len(said)), first_phones[:-1]) > 0
+    return [Section(start, end, _without_passages(range(i, j), is_unsaid)) for (start, i), (end, j) in pairwise(cuts)]
 
 
-@numba.njit(cache=True, nogil=True)
-def _match(written: np.ndarray, heard: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """Cell (i, j) has used i written and j heard phones. `near` scores it while matching, and `away` while not.
+def _anchors(
+    place: np.ndarray, is_same: np.ndarray, first_phones: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> _Anchors:
+    """`place` and `is_same` are by written phone; `starts` and `ends` are by heard phone."""
+    item = np.arange(1, len(first_phones) - 1)
+    phone = first_phones[1:-1]
+    adjacent = (place[phone - 1] != AWAY) & (place[phone] == place[phone - 1] + 1)
+    item, phone = item[adjacent], phone[adjacent]
+    before, after = ends[place[phone - 1]], starts[place[phone]]
+    agreement = np.convolve(is_same, _NEARNESS)[phone + len(_NEARNESS) // 2 - 1]
+    merit = agreement + _PAUSE_MERIT * np.minimum(after - before, _PAUSE_S)
+    run_agrees = np.convolve(is_same, np.ones(2 * _RUN, int))[phone + _RUN - 1] == 2 * _RUN
+    run_is_unbroken = place.take(phone + _RUN - 1, mode="clip") - place.take(phone - _RUN, mode="clip") == 2 * _RUN - 1
+    return _Anchors(np.round((before + after) / 2, 2), item, merit, run_agrees & run_is_unbroken)
 
-    A cell's move holds where `near` came from in its two low bits, and where `away` did in the next two.
-    """
-    first = np.zeros(len(low) + 1, np.int64)
-    for i in range(len(low)):
-        first[i + 1] = first[i] + high[i] - low[i]
-    moves = np.empty(first[-1], np.uint8)
-    near, away = np.full(len(heard) + 1, -np.inf), np.full(len(heard) + 1, -np.inf)
-    for i in range(len(low)):
-        diagonal = near[low[i] - 1] if i and low[i] > low[i - 1] else -np.inf
-        near_left, away_left = -np.inf, -np.inf
-        for j in range(low[i], high[i]):
-            same = i > 0 and j > 0 and written[i - 1] == heard[j - 1]
-            best, move = (diagonal + (_MATCH if same else _MISMATCH) if i or j else 0.0), 0
-            if near[j] + _GAP > best:
-                best, move = near[j] + _GAP, 1
-            if near_left + _GAP > best:
-                best, move = near_left + _GAP, 2
-            far, far_move = best + _LEAVE, 0
-            if away[j] > far:
-                far, far_move = away[j], 1
-            if away_left > far:
-                far, far_move = away_left, 2
-            if far > best:
-                best, move = far, 3
-            diagonal, near[j], away[j], near_left, away_left = near[j], best, far, best, far
-            moves[first[i] + j - low[i]] = move + 4 * far_move
 
-    place, i, j, is_away = np.full(len(written), AWAY), len(written), len(heard), False
-    while i > 0:
-        move = moves[first[i] + j - low[i]] // 4 if is_away else moves[first[i] + j - low[i]] % 4
-        if move == (0 if is_away else 3):
-            is_away = not is_away
-            continue
-        if move != 2:
-            i -= 1
-            place[i] = AWAY if is_away else max(j - 1, 0)
-        if move != 1:
-            j -= 1
-    return place
+def _next_cut(anchors: _Anchors, now: float, seconds: float) -> tuple[float, int | None] | None:
+    """The time and item of the cut after `now`, or None if the rest is one section."""
+    if seconds - now <= _USUAL_S + _SHORTEST_S:
+        return None
+    low, usual, high = np.searchsorted(anchors.time, now + np.array([_SHORTEST_S, _USUAL_S, _LONGEST_S]))
+    sure = low + np.flatnonzero(anchors.is_sure[low:high])
+    if len(sure):
+        candidates = sure[sure < usual] if sure[0] < usual else sure[:1]
+    elif seconds - now <= _LONGEST_S:
+        return None
+    elif low < high:
+        candidates = np.arange(low, high)
+    else:
+        next_anchor = np.append(anchors.time, seconds)[high]
+        return float(min(now + _LONGEST_S, next_anchor - _SHORTEST_S)), None
+    best = candidates[anchors.merit[candidates].argmax()]
+    return float(anchors.time[best]), int(anchors.item[best])
+
+
+def _without_passages(items: range, is_unsaid: np.ndarray) -> list[int]:
+    kept = []
+    for unspoken, run in groupby(items, key=is_unsaid.__getitem__):
+        words = list(run)
+        if unspoken and len(words) > _PASSAGE:
+            del words[_MARGIN:-_MARGIN]
+        kept += words
+    return kept

@@ -1,12 +1,79 @@
-"""Searching a speaker's sounds: infer the speaker from all of them, then find each one's best path."""
+"""What aligning and recognising share: a model's parts, the best path through a sound, and its phone posteriors."""
 
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from tractwise.acoustics.spectra import RATE, STEP, band_powers
+from tractwise.acoustics.speech_activity import speech_probability
+from tractwise.hmm.grammar import phone_grammar
+from tractwise.hmm.hmnet import PLACEHOLDER, HMnet
 from tractwise.hmm.search import viterbi
-from tractwise.hmm.search_graph import SearchGraph
+from tractwise.hmm.search_graph import SearchGraph, SearchSettings
+from tractwise.labelling.script import ScriptWriter
+from tractwise.language.lexicon import Lexicon
+from tractwise.scorers.features import Features
 from tractwise.scorers.scorer import Input, Scorer
+from tractwise.scorers.sound import Sound
+from tractwise.scorers.state_scores import StateScores
+
+_SURELY_SPEECH = 0.2  # a low bar, as losing speech is worse than labelling music
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Decoder:
+    """All that a search needs."""
+
+    scorer: Scorer
+    bigram: np.ndarray  # log p(next phone | phone)
+    lexicon: Lexicon = field(default_factory=Lexicon)
+    settings: SearchSettings = SearchSettings()
+
+    @property
+    def net(self) -> HMnet:
+        return self.scorer.gaussian.net
+
+    @property
+    def features(self) -> Features:
+        return self.scorer.gaussian.features
+
+    @cached_property
+    def script_writer(self) -> ScriptWriter:
+        return ScriptWriter(self.net.phones, self.lexicon)
+
+    @cached_property
+    def phone_search(self) -> SearchGraph:
+        """The search for any phones, under the bigram."""
+        grammar = phone_grammar(self.bigram, self.settings.phone_penalty)
+        return SearchGraph.of(grammar, self.net, self.settings, self.settings.phone_beam, free=True)
+
+    def sound(self, samples: np.ndarray) -> Sound:
+        """Analyse samples at 16 kHz."""
+        return Sound.of(samples, self.features.front_end)
+
+    def phone_posteriors(self, scores: np.ndarray) -> np.ndarray:
+        """Turn a scorer's `free_scores` [frame, state] into posteriors [frame, phone], all states being as likely."""
+        odds = np.exp(np.maximum(scores - scores.max(1, keepdims=True), -60))
+        phones = odds @ self._state_phones
+        return phones / np.maximum(phones.sum(1, keepdims=True), 1e-30)
+
+    def speech_share(self, sound: Sound) -> np.ndarray:
+        """Return how far [frame] to believe that a frame's phones are speech and not music or noise, from 0 to 1."""
+        powers = sound.analysis
+        if self.features.front_end != "mel":
+            assert sound.samples is not None
+            powers = band_powers(sound.samples)
+        rows = (np.arange(sound.frames) * self.features.step * RATE / STEP).astype(int)
+        return np.minimum(speech_probability(powers).take(rows, mode="clip") / np.float32(_SURELY_SPEECH), 1)
+
+    @cached_property
+    def _state_phones(self) -> np.ndarray:
+        """[state, phone]: 1 for a state's own phone. The placeholder is no phone."""
+        own = self.net.centre[:, None] == np.arange(len(self.net.phones))
+        own[:, PLACEHOLDER] = False
+        return own.astype(np.float32)
 
 
 class BestPath(NamedTuple):
@@ -16,9 +83,12 @@ class BestPath(NamedTuple):
     scores: np.ndarray  # [frame, column], scaled
     column: np.ndarray  # [node]
 
+    @classmethod
+    def through(cls, scores: StateScores, search: SearchGraph) -> "BestPath":
+        _, node = viterbi(scores.graph, scores.values, search.beam)
+        return cls(node, scores.values, scores.graph.state)
+
 
 def best_path(scorer: Scorer[Input], sound: Input, search: SearchGraph) -> BestPath:
     """Score a sound that `scorer.adapt` has prepared, and run Viterbi."""
-    scores = scorer.scores(sound, search)
-    _, node = viterbi(scores.graph, scores.values, search.beam)
-    return BestPath(node, scores.values, scores.graph.state)
+    return BestPath.through(scorer.scores(sound, search), search)

@@ -5,13 +5,13 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from tractwise.errors import TractwiseError
 from tractwise.formats.files import atomic
 from tractwise.hmm.search_graph import SearchSettings
+from tractwise.labelling.decoding import Decoder
 from tractwise.labelling.format1 import migrate_format_1
 from tractwise.language.lexicon import Lexicon
 from tractwise.scorers.cluster import ClusterScorer
@@ -25,23 +25,14 @@ SCORERS: tuple[type[Scorer], ...] = (GaussianScorer, ClusterScorer, NetworkScore
 _MAX_BYTES = 2**32
 
 
-class Contents(NamedTuple):
-    """What a model file holds."""
-
-    scorer: Scorer
-    bigram: np.ndarray
-    lexicon: Lexicon
-    settings: SearchSettings
-
-
-def write_model(contents: Contents, path: str | Path) -> None:
+def write_model(decoder: Decoder, path: str | Path) -> None:
     """Write the file whole or not at all. The same model always gives the same bytes."""
-    parts = contents.scorer.parts() | {"phone_bigram": contents.bigram}
+    parts = decoder.scorer.parts() | {"phone_bigram": decoder.bigram}
     description = {
         "format": FORMAT,
-        "scorer": contents.scorer.name,
-        "search": asdict(contents.settings),
-        "lexicon": contents.lexicon.to_json(),
+        "scorer": decoder.scorer.name,
+        "search": asdict(decoder.settings),
+        "lexicon": decoder.lexicon.to_json(),
         "values": {name: part for name, part in parts.items() if not isinstance(part, np.ndarray)},
     }
     with atomic(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
@@ -53,7 +44,7 @@ def write_model(contents: Contents, path: str | Path) -> None:
         archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(description, ensure_ascii=False, allow_nan=False))
 
 
-def read_model(path: Path) -> Contents:
+def read_model(path: Path) -> Decoder:
     """Read a file of any released format, and check that its parts fit together."""
     try:
         with zipfile.ZipFile(path) as archive:
@@ -66,18 +57,18 @@ def read_model(path: Path) -> Contents:
             arrays = {name: _read_array(archive, name) for name in names}
         if description["format"] == 1:
             description, arrays = migrate_format_1(description, arrays)
-        return _contents(description, arrays)
+        return _decoder(description, arrays)
     except TractwiseError:
         raise
     except Exception as error:  # damage can show as almost any error of zipfile, json or numpy
         raise TractwiseError(f"{path} is damaged, or is not a tractwise model. Copy it again, or retrain.") from error
 
 
-def _contents(description: dict, arrays: Mapping[str, Part]) -> Contents:
+def _decoder(description: dict, arrays: Mapping[str, Part]) -> Decoder:
     parts = Parts(description["values"] | arrays)
     scorer = {kind.name: kind for kind in SCORERS}[description["scorer"]].read(parts)
     require(np.isfinite(list(description["search"].values())).all(), "search")
-    return Contents(
+    return Decoder(
         scorer,
         parts.array("phone_bigram", "phone", "phone"),
         Lexicon.from_json(description["lexicon"]),

@@ -1,80 +1,136 @@
-"""Words and phone labels, as the numbers of a model's phones."""
+"""A transcript as the search needs it: items, each with its pronunciations in the numbers of a model's phones."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from tractwise.corpus.records import UNKNOWN
+from tractwise.corpus.records import UNKNOWN, Utterance
+from tractwise.errors import TractwiseError
 from tractwise.hmm.grammar import PHONE_PAUSE, WORD_PAUSE, Grammar, Pronunciation, transcript_grammar
 from tractwise.hmm.hmnet import PLACEHOLDER, HMnet
 from tractwise.hmm.search_graph import SearchGraph, SearchSettings
 from tractwise.language.lexicon import Lexicon
+from tractwise.language.marks import Word, WordKind, read_words
 from tractwise.language.phones import PhoneSet
+from tractwise.problem_kinds import ProblemKind
 
 Labels = tuple[str, ...]
 
+FRAMES_PER_PHONE = 3  # at the least: one for each state
+
+
+class Item(NamedTuple):
+    """A word, a mark or, in a phone transcript, one phone. `variants[i]` is spelt `labels[i]` in the outputs."""
+
+    word: Word
+    variants: tuple[Pronunciation, ...]
+    labels: tuple[Labels, ...]
+
+    @property
+    def is_spoken(self) -> bool:
+        """Whether its phones are known. If not, it is one placeholder."""
+        return self.word.kind is WordKind.SPOKEN
+
+    @property
+    def may_be_silent(self) -> bool:
+        """Whether it is no mismatch if nothing is heard of it."""
+        return self.word.optional or self.word.kind in (WordKind.NOISE, WordKind.UNCLEAR)
+
 
 class Script(NamedTuple):
-    """`words` as spelt, and for each the ways to say it: phone numbers, with the labels that they stand for.
+    """The items of a transcript in order. They are words and marks if `has_words`, and otherwise phones."""
 
-    In a script of phones each phone is a unit of its own, and `words` is empty.
-    """
+    items: Sequence[Item]
+    has_words: bool
 
-    words: tuple[str, ...]
-    units: list[dict[Pronunciation, Labels]]
+    @property
+    def plain_phones(self) -> list[int]:
+        """The phones of each item's first pronunciation, leaving out noises."""
+        return [phone for item in self.items if item.word.kind is not WordKind.NOISE for phone in item.variants[0]]
 
-    @classmethod
-    def of_words(cls, words: Sequence[str], lexicon: Lexicon, phones: Labels) -> "Script":
-        """A word that the lexicon lacks is one placeholder phone."""
-        return cls(
-            tuple(words), [_unit(tuple(lexicon.pronunciations(word)) or ((UNKNOWN,),), phones) for word in words]
-        )
+    def part(self, places: Iterable[int]) -> "Script":
+        return Script([self.items[place] for place in places], self.has_words)
 
-    @classmethod
-    def of_phones(cls, labels: Sequence[str], phones: Labels) -> "Script":
-        return cls((), [_unit(((label,),), phones) for label in labels])
+    def without_noises(self) -> "Script":
+        return Script([item for item in self.items if item.word.kind is not WordKind.NOISE], self.has_words)
 
-    def grammar(self, *, asides: bool = False, skips: bool = False) -> Grammar:
-        pause = WORD_PAUSE if self.words else PHONE_PAUSE
-        return transcript_grammar([list(unit) for unit in self.units], pause, asides=asides, skips=skips)
+    def grammar(self) -> Grammar:
+        """Build the grammar of every item in order, with optional pauses."""
+        pause = WORD_PAUSE if self.has_words else PHONE_PAUSE
+        return transcript_grammar([item.variants for item in self.items], pause)
 
     def search(self, net: HMnet, settings: SearchSettings) -> SearchGraph:
         """Build the forced-alignment graph."""
         return SearchGraph.of(self.grammar(), net, settings, settings.forced_beam)
 
-    def part(self, places: Sequence[int]) -> "Script":
-        return Script(tuple(self.words[i] for i in places if self.words), [self.units[i] for i in places])
-
-    @property
-    def plain(self) -> list[int]:
-        """The phones of each unit's first pronunciation."""
-        return [phone for unit in self.units for phone in next(iter(unit))]
-
-    @property
-    def unknown_words(self) -> list[str]:
-        return [word for word, unit in zip(self.words, self.units, strict=False) if (UNKNOWN,) in unit.values()]
-
-    @property
-    def unknown_phones(self) -> list[str]:
-        pairs = (pair for unit in self.units for way in unit.items() for pair in zip(*way, strict=True))
-        return [label for phone, label in pairs if phone == PLACEHOLDER and label != UNKNOWN]
+    def fits_in(self, frames: int) -> bool:
+        """Whether so many frames could hold all of it."""
+        return frames >= FRAMES_PER_PHONE * max(len(self.plain_phones), 1)
 
 
-@lru_cache(2**16)
-def _unit(variants: tuple[Labels, ...], phones: Labels) -> dict[Pronunciation, Labels]:
-    """Of variants that differ only in stress, the first is kept."""
-    unit: dict[Pronunciation, Labels] = {}
-    for labels in variants:
-        unit.setdefault(tuple(_number(label, phones) for label in labels), labels)
-    return unit
+def too_short(place: str) -> TractwiseError:
+    """Return the error for the sound at `place`, which cannot hold its phones."""
+    detail = f"{place} is too short for its phones, which need 30 ms each. Check its transcript and times."
+    return TractwiseError(detail, ProblemKind.TOO_SHORT)
 
 
-@lru_cache(2**12)
-def _number(label: str, phones: Labels) -> int:
-    """A label is the model's phone of that name, or else the one with the same IPA symbol, or else the placeholder."""
-    known = _phone_set(phones)
-    found = known.counterpart(known[label])
-    return phones.index(found.label) if found else PLACEHOLDER
+def place_of(utterance: Utterance) -> str:
+    """Say where to find an utterance, for a message."""
+    if utterance.end is None:
+        return str(utterance.path)
+    return f"{utterance.path} from {utterance.start:.2f} to {utterance.end:.2f} s"
 
 
-_phone_set = lru_cache(16)(PhoneSet)
+class ScriptWriter:
+    """Turns transcripts into scripts for a model with these `phones`.
+
+    A label is the model's phone of that name, or else the one with the same IPA, or else the placeholder.
+    """
+
+    def __init__(self, phones: Labels, lexicon: Lexicon) -> None:
+        self._model_phones = PhoneSet(phones)
+        self._numbers = {label: number for number, label in enumerate(phones)}
+        self._lexicon = lexicon
+        self._word_variants: dict[tuple[Labels, ...], tuple[tuple[Pronunciation, ...], tuple[Labels, ...]]] = {}
+
+    def scripts(self, utterances: Sequence[Utterance], *, by_words: bool = False) -> list[Script]:
+        """Return each utterance's phone transcript if it has one, unless words are asked for, and else its words."""
+        by_phones = [bool(u.phone_text) and not (by_words and u.text) for u in utterances]
+        labels = {label for u, chosen in zip(utterances, by_phones, strict=True) if chosen for label in u.phone_text}
+        items = self._phone_items(labels)
+        return [
+            Script([items[label] for label in u.phone_text], False) if chosen else self.of_words(u.text)
+            for u, chosen in zip(utterances, by_phones, strict=True)
+        ]
+
+    def of_phones(self, labels: Sequence[str]) -> Script:
+        items = self._phone_items(set(labels))
+        return Script([items[label] for label in labels], False)
+
+    def of_words(self, text: Sequence[str]) -> Script:
+        return Script([self.item(word) for word in read_words(text, self._lexicon)], True)
+
+    def item(self, word: Word) -> Item:
+        """Number a word's phones. Of variants that the model cannot tell apart, as by stress, the first is kept."""
+        pronunciations = word.pronunciations or ((UNKNOWN,),)
+        if pronunciations not in self._word_variants:
+            distinct: dict[Pronunciation, Labels] = {}
+            for labels in pronunciations:
+                distinct.setdefault(tuple(self._number(label, self._lexicon_phones) for label in labels), labels)
+            self._word_variants[pronunciations] = tuple(distinct), tuple(distinct.values())
+        return Item(word, *self._word_variants[pronunciations])
+
+    @cached_property
+    def _lexicon_phones(self) -> PhoneSet:
+        return PhoneSet(self._lexicon.phones())
+
+    def _phone_items(self, labels: set[str]) -> dict[str, Item]:
+        phones = PhoneSet(labels)
+        return {
+            label: Item(Word(label, WordKind.SPOKEN, ((label,),), 0), ((self._number(label, phones),),), ((label,),))
+            for label in labels
+        }
+
+    def _number(self, label: str, own_set: PhoneSet) -> int:
+        counterpart = self._model_phones.counterpart(own_set[label])
+        return self._numbers[counterpart.label] if counterpart else PLACEHOLDER

@@ -70,8 +70,7 @@ class ClusterModels:
 
     def mixtures(self, node: int) -> Mixtures:
         """Return one node's model."""
-        states = self.mean.shape[1]
-        return Mixtures(Gaussians(self.mean[node], self.variance[node]), np.ones(states), np.arange(states))
+        return Mixtures.of_gaussians(Gaussians(self.mean[node], self.variance[node]))
 
     def select(self, phrases: Sequence[Phrase], frames_per_phone: float) -> int:
         """Return the node with the highest Viterbi likelihood, among the best child at each level of the tree."""
@@ -97,6 +96,7 @@ class ClusterScorer:
     """Scores a speaker with the Gaussians of their cluster, and nobody in particular with the pooled `gaussian`."""
 
     name: ClassVar[str] = "clusters"
+    verifier: ClassVar[str] = "gaussian"
 
     gaussian: GaussianScorer
     clusters: ClusterModels
@@ -114,13 +114,13 @@ class ClusterScorer:
             evidence.phrases = (evidence.phrases + phrases)[:SELECTION_PHRASES]
             speaker.cluster = self.clusters.select(evidence.phrases, self.gaussian.frames_per_phone)
         mixtures = self.clusters.mixtures(speaker.cluster)
-        return [own._replace(mixtures=mixtures) for own in inputs]
+        return [own._replace(mixtures=mixtures, single_gaussians=mixtures) for own in inputs]
 
     def scores(self, sound: GaussianInput, search: SearchGraph) -> StateScores:
         return self.gaussian.scores(sound, search)
 
-    def free_scores(self, sound: GaussianInput, scores: StateScores) -> np.ndarray:
-        return self.gaussian.free_scores(sound, scores)
+    def free_scores(self, sound: GaussianInput) -> np.ndarray:
+        return self.gaussian.free_scores(sound)
 
     def parts(self) -> dict[str, Part]:
         return self.gaussian.parts() | {

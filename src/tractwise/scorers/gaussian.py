@@ -21,7 +21,7 @@ from tractwise.scorers.vtln import ReferenceSpeaker, VtlnStatistics, warped_ceps
 from tractwise.speakers.space import SpeakerSpace
 
 _RATE_PRIOR_PHONES = 10.0  # a speaker's frames per phone start from so many phones at the training speakers' rate
-_SINGLE_GAUSSIAN_SCALE = 0.15  # of a frame's log likelihood under one Gaussian per state
+_FRAME_SCALE = 0.45  # of a frame's log likelihood under one Gaussian per state, when it is judged alone
 
 
 @dataclass
@@ -40,6 +40,7 @@ class GaussianInput(NamedTuple):
     cepstra: np.ndarray  # [frame, cepstrum], under the speaker's warp and less their mean
     features: np.ndarray  # [frame, feature], after any fMLLR
     mixtures: Mixtures
+    single_gaussians: Mixtures  # one for each state, which are quick to score them all
     frames_per_phone: float
 
 
@@ -56,6 +57,7 @@ class GaussianScorer:
     """A mixture for each state of `net`. Training adds the optional parts stage by stage, as its recipe asks."""
 
     name: ClassVar[str] = "gaussian"
+    verifier: ClassVar[str] = "gaussian"
 
     net: HMnet
     features: Features
@@ -82,23 +84,22 @@ class GaussianScorer:
         cepstra = self.normalised_cepstra(speaker, sounds)
         features = [self.features(own) for own in cepstra]
         evidence = speaker.evidence_as(GaussianEvidence)
-        mixtures = self.mixtures
+        mixtures, single = self.mixtures, self.single_gaussians
         if self.adaptive:
             adaptation = self._first_pass(self.adaptive, evidence, features, searches)
             speaker.z, speaker.covariance = adaptation.z, adaptation.posterior_covariance
-            mixtures = mixtures.shifted(self.adaptive.space.loading @ adaptation.z)
+            offsets = self.adaptive.space.loading @ adaptation.z
+            mixtures, single = mixtures.shifted(offsets), single.shifted(offsets)
             features = [adaptation.transformed(x) for x in features]
         rate = self._speaking_rate(evidence)
-        return [GaussianInput(own, x, mixtures, rate) for own, x in zip(cepstra, features, strict=True)]
+        return [GaussianInput(own, x, mixtures, single, rate) for own, x in zip(cepstra, features, strict=True)]
 
     def scores(self, sound: GaussianInput, search: SearchGraph) -> StateScores:
         scale = search.settings.acoustic_scale / sound.frames_per_phone
         return mixture_scores(sound.mixtures, sound.features, search, scale)
 
-    def free_scores(self, sound: GaussianInput, scores: StateScores) -> np.ndarray:
-        if scores.values.shape[1] == len(self.net):
-            return scores.values
-        return self.single_gaussians.scores(sound.features) * np.float32(_SINGLE_GAUSSIAN_SCALE)
+    def free_scores(self, sound: GaussianInput) -> np.ndarray:
+        return sound.single_gaussians.scores(sound.features) * np.float32(_FRAME_SCALE)
 
     def normalised_cepstra(self, speaker: Speaker, sounds: Sequence[Sound]) -> list[np.ndarray]:
         """Update the speaker's warp and mean cepstrum from the sounds, and return their cepstra with both taken out."""
@@ -116,7 +117,9 @@ class GaussianScorer:
         if self.reference:
             cepstra = cepstra - self.reference.unwarped_mean(sound, self.features.front_end)
         mixtures = self.pooled_mixtures or self.mixtures
-        return GaussianInput(cepstra, self.features(cepstra), mixtures, self._speaking_rate(GaussianEvidence()))
+        return GaussianInput(
+            cepstra, self.features(cepstra), mixtures, self.single_gaussians, self._speaking_rate(GaussianEvidence())
+        )
 
     def parts(self) -> dict[str, Part]:
         parts = hmnet_parts(self.net) | self.features.parts() | mixture_parts("mixtures", self.mixtures)

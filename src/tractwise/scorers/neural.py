@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -30,12 +30,14 @@ class NetworkEvidence:
     spectrum_sums: np.ndarray | int = 0
 
 
-class NetworkInput(NamedTuple):
+@dataclass
+class NetworkInput:
     """A sound with its speaker's `warp` and `spectrum_sums`. With no warp, the speaker is nobody in particular."""
 
     sound: Sound
     warp: float | None
     spectrum_sums: np.ndarray
+    logits: np.ndarray | None = None  # kept once they are computed
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,7 @@ class NetworkScorer:
     """The network's `weights` by name, and the pretrained `encoder` that they read, if any."""
 
     name: ClassVar[str] = "network"
+    verifier: ClassVar[str] = "network"
 
     gaussian: GaussianScorer
     weights: Mapping[str, np.ndarray]
@@ -66,26 +69,24 @@ class NetworkScorer:
         return [NetworkInput(sound, speaker.warp, total) for sound in sounds]
 
     def scores(self, sound: NetworkInput, search: SearchGraph) -> StateScores:
-        values = self.logits(sound)
+        values = self.free_scores(sound)
         if not search.free:
             values = lenient_scores(self.gaussian.net, values)
-        values *= np.float32(search.settings.acoustic_scale)
+        values = values * np.float32(search.settings.acoustic_scale)
         search.score_placeholder(values)
         if not search.free:
             values[sound.sound.loud, PAUSE_STATES] -= search.settings.loud_pause_cost
         return StateScores(values, search.graph)
 
-    def free_scores(self, sound: NetworkInput, scores: StateScores) -> np.ndarray:
-        return scores.values
-
-    def logits(self, sound: NetworkInput) -> np.ndarray:
-        """Return the network's unscaled log scores [frame, state], each frame's up to a constant."""
-        mel = network.normalised_mel(sound.sound.analysis, sound.warp or 1.0, sound.spectrum_sums)
-        encoded = None
-        if self.encoder:
-            assert sound.sound.samples is not None
-            encoded = self.encoder(sound.sound.samples)
-        return network.logits(self.weights, mel, sound.warp, encoded)
+    def free_scores(self, sound: NetworkInput) -> np.ndarray:
+        if sound.logits is None:
+            mel = network.normalised_mel(sound.sound.analysis, sound.warp or 1.0, sound.spectrum_sums)
+            encoded = None
+            if self.encoder:
+                assert sound.sound.samples is not None
+                encoded = self.encoder(sound.sound.samples)
+            sound.logits = network.logits(self.weights, mel, sound.warp, encoded)
+        return sound.logits
 
     def parts(self) -> dict[str, Part]:
         weights = {f"network/{name}": weight for name, weight in self.weights.items()}

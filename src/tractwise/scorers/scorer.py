@@ -19,6 +19,7 @@ class Scorer(Protocol[Input]):
     """Gathers a speaker's evidence, which adds up over calls, and scores an HMnet's states under it."""
 
     name: ClassVar[str]  # in a model file
+    verifier: ClassVar[str]  # which of the bundled verifiers was fitted to such scores
 
     @property
     def gaussian(self) -> GaussianScorer:
@@ -30,8 +31,8 @@ class Scorer(Protocol[Input]):
     def scores(self, sound: Input, search: SearchGraph) -> StateScores:
         """Return the scaled log scores of at least those states that the search needs."""
 
-    def free_scores(self, sound: Input, scores: StateScores) -> np.ndarray:
-        """Return scaled log scores [frame, state] of all states, from `scores` if they hold them all."""
+    def free_scores(self, sound: Input) -> np.ndarray:
+        """Return log scores [frame, state] of all states, scaled so that each frame's softmax is its posterior."""
 
     def parts(self) -> dict[str, Part]:
         """Return all that a model file must hold of it."""

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tractwise.labelling.anchors import AWAY, match, unsaid
+from tractwise.labelling.phone_matching import AWAY, match, unsaid
 
 
 @given(st.integers(0, 10**6))

@@ -1,0 +1,201 @@
+"""Flawed transcripts, against the hand-placed words of TIMIT and of Hillenbrand et al. (1995).
+
+    python benchmarks/transcripts.py DATA [slips lists right merger shifted]
+
+A vowel is wrong if its middle lies in no word of its spelling. A row is unflagged if its `flag` is empty.
+"""
+
+import logging
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import soundfile
+
+import tractwise
+from tractwise.corpus.records import Interval, Utterance
+from tractwise.formats.audio import read_audio
+from tractwise.language.lexicon import Lexicon
+
+RATE = 16000
+WORDS = {"ae": "had", "ah": "hod", "aw": "hawed", "eh": "head", "ei": "hayed", "er": "heard"}
+WORDS |= {"ih": "hid", "iy": "heed", "oa": "hoed", "oo": "hood", "uh": "hud", "uw": "who'd"}
+VOWELS = dict(zip(WORDS.values(), "AE AA AO EH EY ER IH IY OW UH AH UW".split(), strict=True))  # noqa: SIM905
+HVD = Lexicon({word: [("HH", f"{vowel}1", "D")] for word, vowel in VOWELS.items()})
+MISMATCH = "transcript mismatch"
+
+
+class Takes:
+    """Recordings made for a test, with the words that each truly holds."""
+
+    def __init__(self, folder):
+        self.folder, self.utterances, self.truth = Path(folder), [], {}
+
+    def add(self, speaker, pieces, text):
+        """`pieces` are samples, each with its words in time. Every take is a speaker of its own unless one is named."""
+        name, now, words = f"take{len(self.utterances)}", 0.0, []
+        for samples, own in pieces:
+            words += [Interval(word.start + now, word.end + now, word.label) for word in own]
+            now += len(samples) / RATE
+        path = self.folder / f"{name}.wav"
+        soundfile.write(path, np.concatenate([samples for samples, _ in pieces]), RATE)
+        self.utterances.append(Utterance(name, name, speaker or name, path, text=tuple(text)))
+        self.truth[name] = words
+
+    def measured(self, texts=None, lexicon=None):
+        """The vowel table, with `word_number`: the true word of its spelling that a vowel lies in, or -1."""
+        utterances = [replace(u, text=tuple(texts[u.id])) if texts else u for u in self.utterances]
+        table = tractwise.measure(tractwise.Corpus(utterances), lexicon=lexicon)
+        table["word_number"] = [
+            next(
+                (
+                    n
+                    for n, w in enumerate(self.truth[row.recording])
+                    if w.label == row.word and w.start <= (row.start_s + row.end_s) / 2 <= w.end
+                ),
+                -1,
+            )
+            for row in table.itertuples()
+        ]
+        return table
+
+
+def show_calibration(table):
+    if "confidence" in table:
+        bins = pd.cut(table.confidence, [0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1], include_lowest=True)
+        groups = table.assign(right=table.word_number >= 0).groupby(bins, observed=True)
+        print(
+            "  confidence against share right (rows):",
+            *(f"{g.confidence.mean():.2f}: {g.right.mean():.2f} ({len(g)});" for _, g in groups),
+        )
+
+
+def slips(data, draws=6):
+    """Join 4 to 10 of a speaker's sentences, leave one out of the transcript, and drop, replace and add 4% of words."""
+    rng, corpus = np.random.default_rng(0), tractwise.read_corpus(data / "timit")
+    spare = [word.label for u in corpus.utterances for word in u.words]
+    with tempfile.TemporaryDirectory() as folder:
+        takes, flawed, still_right = Takes(folder), {}, set()
+        for own in list(corpus.by_speaker().values()) * draws:
+            chosen = [own[n] for n in rng.permutation(len(own))[: rng.integers(4, 11)]]
+            takes.add(
+                "", [(read_audio(u, RATE)[0], u.words) for u in chosen], [w.label for u in chosen for w in u.words]
+            )
+            name, left_out, told = takes.utterances[-1].id, rng.integers(len(chosen)), []
+            sentence_of_word = [n for n, u in enumerate(chosen) for _ in u.words]
+            for number, (word, sentence) in enumerate(zip(takes.truth[name], sentence_of_word, strict=True)):
+                draw = rng.random()
+                if sentence != left_out and draw >= 0.04:
+                    told.append(str(rng.choice(spare)) if draw < 0.08 else word.label)
+                    still_right |= {(name, number)} if draw >= 0.08 else set()
+                    told += [str(rng.choice(spare))] if rng.random() < 0.04 else []
+            flawed[name] = told
+        exact, slipped = takes.measured(), takes.measured(flawed)
+    kept = []
+    for name, table in (("exact", exact), ("with slips", slipped)):
+        clean = table[table.flag == ""]
+        kept.append(sum(key in still_right for key in zip(clean.recording, clean.word_number, strict=True)))
+        print(f"TIMIT, {name}: {(clean.word_number < 0).mean():.2%} of {len(clean)} unflagged vowels on a wrong word")
+    print(f"  the words that are still right keep {kept[1] / kept[0]:.1%} of their unflagged vowels")
+    show_calibration(slipped)
+
+
+def hvd_words(data):
+    """For each speaker with all twelve, each word's samples and its vowel's hand-placed span."""
+    speakers = {}
+    for row in pd.read_csv(data / "hillenbrand/segments.csv").itertuples():
+        word = Interval(row.start_s, row.end_s, WORDS[row.vowel])
+        speakers.setdefault(row.speaker, {})[word.label] = soundfile.read(data / "hillenbrand" / row.file)[0], [word]
+    return speakers
+
+
+def spaced(pieces, rng):
+    return [piece for word in pieces for piece in (word, (rng.normal(0, 3e-4, rng.integers(3000, 10000)), []))]
+
+
+def lists(data):
+    """Word lists in one recording, in which the speaker repeats one word in twelve and skips another."""
+    rng, speakers = np.random.default_rng(0), hvd_words(data)
+    for rounds, some in ((1, list(speakers.values())), (6, list(speakers.values())[::3])):
+        with tempfile.TemporaryDirectory() as folder:
+            takes = Takes(folder)
+            for words in some:
+                text = [str(word) for _ in range(rounds) for word in rng.permutation(list(words))]
+                times = np.ones(len(text), int)
+                times[rng.choice(len(text), 2 * rounds, replace=False)] = [0, 2] * rounds
+                takes.add("", spaced([words[word] for word in np.repeat(text, times)], rng), text)
+            table = takes.measured(lexicon=HVD)
+        clean = table[table.flag == ""]
+        spoken = sum(map(len, takes.truth.values()))
+        print(
+            f"lists of {12 * rounds}: {(clean.word_number < 0).mean():.2%} of {len(clean)} unflagged vowels on a wrong word;",
+            f"{(clean.word_number >= 0).sum() / spoken:.1%} of spoken words, repeats included, measured and unflagged;",
+            f"{(clean.word_number >= 0).sum() / (len(some) * 11 * rounds):.1%} without the repeats;",
+            f"{table.flag.str.contains(MISMATCH).mean():.1%} of rows are mismatches",
+        )
+        show_calibration(table)
+
+
+def right(data):
+    """With right transcripts, the share of vowels that are called mismatches or left out."""
+    hillenbrand = [
+        Utterance(row.file, row.file, row.speaker, data / "hillenbrand" / row.file, text=(WORDS[row.vowel],))
+        for row in pd.read_csv(data / "hillenbrand/segments.csv").itertuples()
+    ]
+    corpora = {name: tractwise.read_corpus(data / name).utterances for name in ("timit", "speechocean762/dev")}
+    model = tractwise.load(lexicon=HVD)
+    for name, utterances in (corpora | {"hillenbrand": hillenbrand}).items():
+        told = [replace(u, words=(), phones=(), phone_text=()) for u in utterances[:: 1 + len(utterances) // 900]]
+        found = tractwise.align(tractwise.Corpus(told), model=model).utterances
+        written = sum(
+            phone[-1].isdigit()
+            for u in told
+            for word in u.text
+            for way in model.lexicon.pronunciations(word)[:1]
+            for phone in way
+        )
+        vowels = [(u, phone) for u in found for phone in u.phones if phone.label[-1].isdigit()]
+        flagged = sum(any(s.flag == MISMATCH and s.start <= p.start < s.end for s in u.flags) for u, p in vowels)
+        left_out = 1 - sum(len(u.words) for u in found) / sum(len(u.text) for u in told)
+        print(
+            f"{name}, right transcripts: {flagged / len(vowels):.2%} of vowels called mismatches, {left_out:.2%} of words left out"
+        )
+
+
+def merger(data):
+    """A speaker who says hod for every hawed, in one list and in a file for each word."""
+    rng, speakers = np.random.default_rng(0), hvd_words(data)
+    for layout in ("a list", "files"):
+        with tempfile.TemporaryDirectory() as folder:
+            takes = Takes(folder)
+            for speaker, words in speakers.items():
+                said = words | {"hawed": (words["hod"][0], [words["hod"][1][0]._replace(label="hawed")])}
+                text = [str(word) for word in rng.permutation(list(words))]
+                for part in [text] if layout == "a list" else [[word] for word in text]:
+                    takes.add(speaker, spaced([said[word] for word in part], rng), part)
+            table = takes.measured(lexicon=HVD)
+        kept = table[(table.word == "hawed") & (table.word_number >= 0) & ~table.flag.str.contains(MISMATCH)]
+        print(f"hod for hawed, in {layout}: {len(kept)} of {len(speakers)} rows are kept, and are no mismatch")
+
+
+def shifted(data):
+    """A file for each word, each with the next word's text."""
+    rng = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as folder:
+        takes = Takes(folder)
+        for speaker, words in hvd_words(data).items():
+            order = [str(word) for word in rng.permutation(list(words))]
+            for said, told in zip(order, order[1:] + order[:1], strict=True):
+                takes.add(speaker, [words[said]], [told])
+        table = takes.measured(lexicon=HVD)
+    print(f"shifted lists: {(table.flag == '').sum() / len(takes.utterances):.1%} of words give an unflagged row")
+
+
+if __name__ == "__main__":
+    logging.getLogger("tractwise").setLevel(logging.ERROR)
+    parts = {part.__name__: part for part in (slips, lists, right, merger, shifted)}
+    for name in sys.argv[2:] or parts:
+        parts[name](Path(sys.argv[1]))

@@ -1,0 +1,274 @@
+"""Fit the verifier that gives each aligned word its confidence, for one kind of scorer.
+
+    python scripts/fit_verifier.py --librispeech LibriSpeech/test-clean --common-voice cv-corpus/en/validated.tsv \\
+        --learners speechocean762/train [--model MODEL]
+
+The speech is aligned with its true transcripts, which gives every word a model-labelled place. It is then aligned
+again, many times over, with slips in the transcripts, with other accents in the lexicon and in other rooms. A word is
+right if its vowels land in a true word of that spelling. Speakers are split, so that the printed figures are held out.
+"""
+
+import argparse
+import csv
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.neural_network import MLPClassifier
+
+import tractwise
+from tractwise.acoustics.spectra import RATE, STEP
+from tractwise.corpus.records import Interval, Utterance
+from tractwise.corpus.text import split_words
+from tractwise.formats.audio import read_audio
+from tractwise.labelling.aligner import draft_sounds
+from tractwise.labelling.drafts import draft_items
+from tractwise.labelling.likeness import likeness
+from tractwise.labelling.placement import Placed, Placement
+from tractwise.labelling.script import Item, Script
+from tractwise.labelling.verdicts import MISMATCH_BELOW, evidence_of, verified_groups
+from tractwise.labelling.verification import WEIGHTS, word_features
+from tractwise.parallel import one_blas_thread
+from tractwise.scorers.sound import Sound
+from tractwise.training.augmentation import Conditions
+
+CLIPS_EACH = {"librispeech": 12, "common_voice": 6, "learners": 5}  # of a speaker
+LONGEST_CLIP_S = 14
+# How often a speaker's transcripts have each rate of dropped, replaced and added words. At 1, all are another clip's.
+SLIP_RATES = {0.0: 0.2, 0.01: 0.15, 0.04: 0.45, 0.1: 0.14, 1.0: 0.06}
+LIST_SLIP_RATES = {0.0: 0.4, 0.08: 0.4, 1.0: 0.2}  # the same for lists of one-word clips, whose words are replaced
+
+
+class Clip(NamedTuple):
+    """A sound, the items of its true transcript, and where each was said."""
+
+    sound: Sound
+    items: list[Item]
+    words: list[Interval]
+
+
+def librispeech(folder):
+    for listing in sorted(folder.glob("*/*/*.trans.txt")):
+        for line in listing.read_text().splitlines():
+            name, text = line.split(" ", 1)
+            yield Utterance(name, name, name.split("-")[0], listing.with_name(f"{name}.flac"), text=split_words(text))
+
+
+def common_voice(table):
+    with table.open(encoding="utf-8") as file:
+        for row in sorted(
+            csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE), key=lambda row: row["client_id"]
+        ):
+            path = table.parent / "clips" / row["path"]
+            if path.exists():
+                yield Utterance(row["path"], row["path"], row["client_id"], path, text=split_words(row["sentence"]))
+
+
+def speakers_clips(model, utterances, most):
+    """Yield each speaker's clips, force-aligned with their true transcripts."""
+    for _, own in groupby(utterances, key=lambda utterance: utterance.speaker):
+        sounds, scripts = [], []
+        for utterance in own:
+            if len(sounds) < most and all(map(model.lexicon.pronunciations, utterance.text)):
+                samples = read_audio(utterance, RATE)[0]
+                if len(samples) < LONGEST_CLIP_S * RATE:
+                    sounds.append(model.sound(samples))
+                    scripts.append(model.script_writer.of_words(utterance.text))
+        if not sounds:
+            continue
+        searches = [script.search(model.net, model.settings) for script in scripts]
+        inputs = model.scorer.adapt(tractwise.Speaker(), sounds, searches)
+        clips = []
+        for sound, script, prepared in zip(sounds, scripts, inputs, strict=True):
+            every_word = Placement([Placed(n, 0, 0, 1) for n in range(len(script.items))], [])
+            posteriors = model.phone_posteriors(model.scorer.free_scores(prepared))
+            if found := draft_items(model, script, every_word, sound, prepared, posteriors):
+                words = [Interval(f.phones[0].start, f.phones[-1].end, spelling(script.items[f.item])) for f in found]
+                clips.append(Clip(sound, list(script.items), words))
+        if clips:
+            yield clips
+
+
+def spelling(item):
+    return item.word.spelling.casefold().strip(".,?!\"'")
+
+
+def one_word_clips(model, clips, rng):
+    """The longest words of one syllable, each cut out and set in quiet, as in a word list."""
+    is_vowel = likeness(model.net.phones).is_vowel
+    found = [
+        (word.end - word.start, clip, item, word)
+        for clip in clips
+        for item, word in zip(clip.items, clip.words, strict=True)
+        if is_vowel[list(item.variants[0])].sum() == 1 and 2 <= len(item.variants[0]) <= 4
+    ]
+    cut = []
+    for _, clip, item, word in sorted(found, key=lambda row: -row[0])[:14]:
+        samples = clip.sound.samples[round(word.start * RATE) : round(word.end * RATE)]
+        fade = np.minimum(np.arange(len(samples)) / STEP, 1)
+        before, after = rng.integers(4 * STEP, 30 * STEP, 2)
+        samples = np.pad(samples * fade * fade[::-1], (before, after))
+        samples += samples.std() * 10 ** rng.uniform(-3, -1.7) * rng.normal(size=len(samples))
+        place = Interval(before / RATE, (len(samples) - after) / RATE, word.label)
+        cut.append(Clip(model.sound(samples.astype(np.float32)), [item], [place]))
+    return cut
+
+
+def accent(model, rng):
+    """A function that rewrites an item as the lexicon would have it if this speaker's accent were not the lexicon's."""
+    like = likeness(model.net.phones)
+    meant = np.arange(len(like.is_vowel))
+    for vowel in rng.choice(np.flatnonzero(like.is_vowel), rng.choice([0, 0, 1, 2, 4]), replace=False):
+        meant[vowel] = rng.choice(np.flatnonzero(like.near[vowel]))  # a merger or a shift
+    slip_rate = rng.choice([0, 0, 0, 0.05, 0.12])  # a learner's or a child's other sounds of the same manner
+
+    def rewrite(item):
+        variants = []
+        for variant in item.variants:
+            phones = [int(meant[phone]) for phone in variant]
+            for n in np.flatnonzero(rng.random(len(phones)) < slip_rate):
+                alike = like.near if like.is_vowel[phones[n]] else like.same_manner
+                phones[n] = int(rng.choice(np.flatnonzero(alike[phones[n]])))
+            variants.append(tuple(phones))
+        return item._replace(variants=tuple(variants))
+
+    return rewrite
+
+
+def with_slips(items, rate, others, rng):
+    """Drop, replace and add words, each at `rate`, and now and then leave out a run of them."""
+    if rate and len(items) > 8 and rng.random() < 0.15:
+        first = rng.integers(len(items) - 3)
+        items = items[:first] + items[first + rng.integers(3, 8) :] or items
+    told = []
+    for item in items:
+        draw = rng.random()
+        if draw >= rate:
+            told.append(others(rng) if draw < 2 * rate else item)
+        if rng.random() < rate:
+            told.append(others(rng))
+    return told or items
+
+
+def with_another_vowel(model, item, rng):
+    is_vowel = likeness(model.net.phones).is_vowel
+    vowels = np.flatnonzero(is_vowel)
+    variant = tuple(
+        int(rng.choice(vowels[vowels != phone])) if is_vowel[phone] else phone for phone in item.variants[0]
+    )
+    return Item(item.word._replace(spelling="another"), (variant,), item.labels[:1])
+
+
+def examples(model, clips, told, rng):
+    """Align clips with what they are `told` to hold. Return the features of the words found, and which are right."""
+    sounds = [clip.sound for clip in clips]
+    if rng.random() < 0.4:
+        conditions = Conditions.draw(rng, [sound.analysis for sound in sounds[:3]])
+        sounds = [sound._replace(analysis=conditions(sound.analysis, rng)) for sound in sounds]
+    rewrite = accent(model, rng)
+    scripts = [Script([rewrite(item) for item in items], True) for items in told]
+    is_vowel = likeness(model.net.phones).is_vowel
+    evidence, right = [], []
+    for clip, draft in zip(clips, draft_sounds(model, sounds, scripts, tractwise.Speaker()), strict=True):
+        groups = verified_groups(draft)
+        evidence += [evidence_of(draft, groups)] if groups else []
+        for (n,) in groups:
+            found = draft.items[n]
+            vowels = [phone for phone, fits in zip(found.phones, found.fits, strict=False) if fits[1]] or found.phones
+            truth = [word for word in clip.words if word.label == spelling(draft.script.items[found.item])]
+            inside = [any(word.start <= (v.start + v.end) / 2 <= word.end for word in truth) for v in vowels]
+            right.append(np.mean(inside) > 0.5)
+    return (word_features(evidence), np.array(right)) if evidence else None
+
+
+def draw(chances, rng):
+    return rng.choice(list(chances), p=list(chances.values()))
+
+
+def speaker_examples(model, clips, everyone, others, rng):
+    """Yield examples from running speech and from a word list, each in sessions of various sizes."""
+    order = [clips[n] for n in rng.permutation(len(clips))]
+    size = rng.choice([1, 3, len(clips), len(clips)])
+    for session in (order[first : first + size] for first in range(0, len(order), size)):
+        rate = draw(SLIP_RATES, rng)
+        told = [
+            everyone[rng.integers(len(everyone))].items
+            if rate == 1 or rate and rng.random() < 0.02
+            else with_slips(clip.items, rate, others, rng)
+            for clip in session
+        ]
+        yield examples(model, session, told, rng)
+    words = one_word_clips(model, clips, rng)
+    for _ in range(2 if len(words) >= 8 else 0):
+        rate = draw(LIST_SLIP_RATES, rng)
+        told = [
+            [with_another_vowel(model, clip.items[0], rng) if rng.random() < 0.6 else others(rng)]
+            if rng.random() < rate
+            else clip.items
+            for clip in words
+        ]
+        yield examples(model, words, told, rng)
+
+
+def fit(x, right):
+    mean, sd = x.mean(0), x.std(0) + 1e-6
+    network = MLPClassifier(
+        (24,), "tanh", alpha=0.05, batch_size=256, learning_rate_init=0.003, max_iter=60, random_state=0
+    )
+    network.fit(((x - mean) / sd).clip(-4, 4), right)
+    return network, mean, sd
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    for name in ("librispeech", "common-voice", "learners"):
+        parser.add_argument(f"--{name}", type=Path, required=True)
+    parser.add_argument("--model", help="a model of the kind of scorer to fit for; the default is the bundled network")
+    parser.add_argument("--rounds", type=int, default=3, help="how often each clip is aligned with new slips")
+    args = parser.parse_args()
+    model, rng = tractwise.load(args.model), np.random.default_rng(0)
+    corpora = {
+        "librispeech": librispeech(args.librispeech),
+        "common_voice": common_voice(args.common_voice),
+        "learners": tractwise.read_corpus(args.learners).utterances,
+    }
+    speakers = [clips for name, own in corpora.items() for clips in speakers_clips(model, own, CLIPS_EACH[name])]
+    everyone = [clip for clips in speakers for clip in clips]
+    tokens = [item for clip in everyone for item in clip.items]
+    types = list({spelling(item): item for item in tokens}.values())
+
+    def others(rng):
+        pool = tokens if rng.random() < 0.7 else types
+        return pool[rng.integers(len(pool))]
+
+    rows = [
+        (*found, np.full(len(found[1]), number))
+        for _ in range(args.rounds)
+        for number, clips in enumerate(speakers)
+        for found in speaker_examples(model, clips, everyone, others, rng)
+        if found
+    ]
+    x, right, speaker = map(np.concatenate, zip(*rows, strict=True))
+    np.savez("/tmp/w/examples.npz", x=x, right=right, speaker=speaker)
+    held_out = speaker % 5 == 0
+    network, mean, sd = fit(x[~held_out], right[~held_out])
+    flagged = network.predict_proba(((x[held_out] - mean) / sd).clip(-4, 4))[:, 1] < MISMATCH_BELOW
+    truth = right[held_out]
+    print(f"{len(speakers)} speakers, {len(x)} words, {1 - right.mean():.1%} of them wrong.")
+    print(
+        f"Held out: {flagged[~truth].mean():.1%} of wrong words and {flagged[truth].mean():.1%} of right ones flagged."
+    )
+
+    network, mean, sd = fit(x, right)
+    (hidden, output), (hidden_bias, output_bias) = network.coefs_, network.intercepts_
+    own = {"mean": mean, "sd": sd, "hidden": hidden, "hidden_bias": hidden_bias}
+    own |= {"output": output[:, 0], "output_bias": output_bias[0]}
+    weights = dict(np.load(WEIGHTS)) if WEIGHTS.exists() else {}
+    weights |= {f"{model.scorer.verifier}/{name}": np.float32(array) for name, array in own.items()}
+    np.savez(WEIGHTS, **weights)
+
+
+if __name__ == "__main__":
+    with one_blas_thread():
+        main()

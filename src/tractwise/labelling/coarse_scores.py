@@ -1,0 +1,82 @@
+"""The scores on which words are placed: one column for each phone, at a coarse step, tolerant of accents."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tractwise.hmm.hmnet import PAUSE, PLACEHOLDER
+from tractwise.labelling.likeness import Likeness
+
+STEP_S = 0.02
+ASIDE, MARK = -2, -1  # the last two columns: sound that the transcript lacks, and sound that a mark stands for
+
+_FRAME_WEIGHT = 0.5  # of a frame's log posterior, as neighbouring frames are alike
+_FLOOR = 1e-4
+# What a frame of speech is worth, against 1 for a phone that the model is sure of, when it is taken as
+_UNEXPECTED_SPEECH = 0.08  # an aside,
+_UNSPELT_SPEECH = 0.11  # a placeholder, which the transcript led us to expect,
+_OTHER_OF_MANNER = 0.018  # or a consonant that sounds like another of its manner.
+# A vowel that is heard d steps away on the IPA chart is worth  _NEAR · exp(-d² / 2 _NEAR_SD²) + _FAR.
+_NEAR, _NEAR_SD, _FAR = 0.5, 0.9, 0.005
+_VOWEL_OBSERVATIONS = 4.5  # a vowel's quality counts as at most so many frames, however slowly it is said
+_LONGEST_TYPICAL_VOWEL = 12.0  # frames
+_BALANCE_PRIOR, _BALANCE_ROUNDS = 0.2, 3  # tokens added to each vowel's counts; rounds of proportional fitting
+
+
+class CoarseScores(NamedTuple):
+    """Log scores `values` [frame, column], and the length in frames of a typical vowel of this speech."""
+
+    values: np.ndarray
+    vowel_frames: float
+
+
+def coarse_posteriors(posteriors: np.ndarray, speech_share: np.ndarray, step: float) -> np.ndarray:
+    """Average phone posteriors [frame, phone] over STEP_S. What `speech_share` [frame] denies to speech is a pause."""
+    posteriors = posteriors * speech_share[:, None]
+    posteriors[:, PAUSE] += 1 - speech_share
+    firsts = np.arange(0, len(posteriors), round(STEP_S / step))
+    frames = np.diff(firsts, append=len(posteriors)).astype(np.float32)
+    return np.add.reduceat(posteriors, firsts) / frames[:, None]
+
+
+def coarse_scores(posteriors: np.ndarray, written: list[int], likeness: Likeness) -> CoarseScores:
+    """Score `coarse_posteriors` [frame, phone] for a script whose phones are `written`."""
+    posteriors = posteriors.astype(np.float32)
+    pause = posteriors[:, PAUSE]
+    speech = (1 - pause).clip(0)
+    phones = posteriors + np.float32(_OTHER_OF_MANNER) * (posteriors @ likeness.same_manner)
+    phones[:, PLACEHOLDER] = _UNSPELT_SPEECH * (speech + 0.1)
+
+    vowels = posteriors[:, likeness.is_vowel]
+    any_vowel = vowels.sum(1, keepdims=True) + np.float32(1e-9)
+    vowel_frames = _typical_length(any_vowel[:, 0] > 0.5)
+    counts = np.bincount(written, minlength=len(likeness.is_vowel))[likeness.is_vowel]
+    worth = _NEAR * np.exp(-0.5 * (likeness.vowel_distance / _NEAR_SD) ** 2) + _FAR
+    np.fill_diagonal(worth, 1)
+    quality = _balanced(vowels / any_vowel, any_vowel, counts) @ worth
+    phones[:, likeness.is_vowel] = any_vowel * quality ** min(_VOWEL_OBSERVATIONS / _FRAME_WEIGHT / vowel_frames, 1.5)
+
+    # An aside or a mark may hold pauses as well as speech.
+    columns = np.column_stack(
+        [phones, 0.9 * pause + _UNEXPECTED_SPEECH * speech, 0.9 * pause + _UNSPELT_SPEECH * speech]
+    )
+    return CoarseScores(np.float32(_FRAME_WEIGHT) * np.log(columns + np.float32(_FLOOR)), vowel_frames)
+
+
+def _typical_length(in_vowel: np.ndarray) -> float:
+    """The median length of the runs of frames that sound like vowels, which tells a word list from running speech."""
+    lengths = np.diff(np.flatnonzero(np.diff(in_vowel, prepend=False, append=False)))[::2]
+    return min(float(np.median(lengths)), _LONGEST_TYPICAL_VOWEL) if len(lengths) else 1.0
+
+
+def _balanced(heard: np.ndarray, any_vowel: np.ndarray, written: np.ndarray) -> np.ndarray:
+    """Reweight the posteriors [frame, vowel] until each vowel is heard about as often as it is `written`.
+
+    A model hears an unfamiliar accent with a bias, taking every [ɑ] for [æ], say. This takes the bias out.
+    """
+    for _ in range(_BALANCE_ROUNDS):
+        counts = (heard * any_vowel).sum(0)
+        counts *= written.sum() / (counts.sum() + 1e-20)
+        heard = heard * (written + _BALANCE_PRIOR) / (counts + _BALANCE_PRIOR)
+        heard /= heard.sum(1, keepdims=True) + 1e-20
+    return heard

@@ -1,0 +1,61 @@
+"""Giving phones to every utterance of a corpus that lacks them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from tractwise.corpus.merging import with_given_boundaries
+from tractwise.corpus.problems import Problem, report_problems
+from tractwise.corpus.records import Corpus, Utterance
+from tractwise.labelling.decoding import Decoder
+from tractwise.labelling.recognizer import Vocabulary
+from tractwise.labelling.utterances import Labelled, aligned, recognized
+from tractwise.labelling.word_spans import words_over
+
+
+def is_transcribed(utterance: Utterance) -> bool:
+    return bool(utterance.text or utterance.phone_text)
+
+
+def is_labelled(utterance: Utterance) -> bool:
+    """Whether it has phones in time, and words in time too if it has a text."""
+    return bool(utterance.phones) and bool(utterance.words or not utterance.text)
+
+
+def label_corpus(corpus: Corpus, decoder: Decoder, *, by_words: bool = False, adapt: str = "speaker") -> Corpus:
+    """Keep the phone boundaries that exist, align where there is a transcript, and recognise where there is none."""
+    utterances = corpus.utterances
+    told = [n for n, u in enumerate(utterances) if not u.phones and is_transcribed(u)]
+    untold = [n for n, u in enumerate(utterances) if not u.phones and not is_transcribed(u)]
+    results, problems = aligned(decoder, [utterances[n] for n in told], by_words=by_words, adapt=adapt)
+    done = {n: _with_given(utterances[n], result) for n, result in zip(told, results, strict=True)}
+    if untold:
+        results = recognized(decoder, [utterances[n] for n in untold], Vocabulary(decoder.phone_search), adapt)
+        done |= zip(untold, results, strict=True)
+    everything = (done[n] if n in done else Labelled([_with_words(u, decoder)], []) for n, u in enumerate(utterances))
+    return with_results(corpus, everything, problems)
+
+
+def with_results(corpus: Corpus, results: Iterable[Labelled], problems: Iterable[Problem] = ()) -> Corpus:
+    """Return the corpus with the labelled utterances in place of its own, and report the new problems."""
+    utterances, new_problems = [], list(problems)
+    for result in results:
+        utterances += result.utterances
+        new_problems += result.problems
+    everything = corpus.problems + new_problems
+    report_problems(new_problems if utterances else everything, any_result=bool(utterances))
+    return replace(corpus, utterances=utterances, problems=everything)
+
+
+def _with_given(utterance: Utterance, result: Labelled) -> Labelled:
+    """Put back the boundaries that the user placed for a part of the utterance, even if the rest was not aligned."""
+    if not utterance.given_phones:
+        return result
+    [whole] = result.utterances or [utterance]
+    return Labelled(with_given_boundaries(whole), result.problems)
+
+
+def _with_words(utterance: Utterance, decoder: Decoder) -> Utterance:
+    if is_labelled(utterance):
+        return utterance
+    writer = decoder.script_writer
+    return replace(utterance, words=words_over(utterance.phones, writer.of_words(utterance.text), writer))

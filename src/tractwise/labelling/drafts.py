@@ -1,0 +1,94 @@
+"""The exact boundaries of the words that were placed in a sound, with the evidence on which they will be verified."""
+
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from tractwise.corpus.records import Interval
+from tractwise.hmm.hmnet import PAUSE_STATES, PLACEHOLDER, PLACEHOLDER_STATES
+from tractwise.hmm.search_graph import SearchGraph
+from tractwise.labelling.coarse_scores import STEP_S
+from tractwise.labelling.decoding import BestPath, Decoder
+from tractwise.labelling.intervals import path_phones
+from tractwise.labelling.likeness import likeness
+from tractwise.labelling.placement import Aside, Placement
+from tractwise.labelling.script import Script
+from tractwise.labelling.verification import PhoneFits
+from tractwise.scorers.sound import Sound
+
+_MARGIN_S = 2 * STEP_S  # by which the placement may miss the edge of a word
+_FORBIDDEN = 5.0  # the cost, at each frame, of putting a word where the placement found something else
+_OTHER_SOUND = 0.7  # likewise, of calling a frame at the edge of such a stretch a part of it
+
+
+class DraftItem(NamedTuple):
+    """An item of a script in time, as yet without confidences."""
+
+    item: int
+    phones: list[Interval]
+    fits: np.ndarray  # [phone, field of PhoneFits], without placeholders
+    posterior: float  # from the placement
+
+
+class Draft(NamedTuple):
+    """The items of a `script` that were found, in order, and the sound that it lacks."""
+
+    script: Script
+    items: list[DraftItem]
+    asides: list[Aside]
+
+
+def draft_items(
+    decoder: Decoder,
+    script: Script,
+    placement: Placement,
+    sound: Sound,
+    prepared: object,
+    posteriors: np.ndarray,
+    whole: SearchGraph | None = None,
+) -> list[DraftItem]:
+    """Force-align the placed items with a sound. Return nothing if it is too short for them.
+
+    `prepared` is the sound from `Scorer.adapt`, and `posteriors` [frame, phone] are its phone posteriors. `whole` is
+    the script's own forced-alignment graph, if that has been built.
+    """
+    if not placement.placed:
+        return []
+    said = script.part(placed.item for placed in placement.placed)
+    search = whole if whole and len(said.items) == len(script.items) else said.search(decoder.net, decoder.settings)
+    scores = decoder.scorer.scores(prepared, search)
+    step = decoder.features.step
+    for aside in placement.asides:
+        _reserve(scores.values, PAUSE_STATES, aside.start, aside.end, step)
+    for item, placed in zip(said.items, placement.placed, strict=True):
+        if not item.is_spoken:
+            _reserve(scores.values, PLACEHOLDER_STATES, placed.start, placed.end, step)
+    path = BestPath.through(scores, search)
+    if not len(path.node):
+        return []
+
+    phones = path_phones(decoder, search, path, sound)
+    fits = np.column_stack(PhoneFits.of(phones, posteriors, likeness(decoder.net.phones), step))
+    known = (phones.phone != PLACEHOLDER).tolist()
+    word_of, variant_of = phones.word.tolist(), phones.variant.tolist()
+    items = []
+    for word, run in groupby(range(len(word_of)), key=word_of.__getitem__):
+        if word >= 0:
+            rows = list(run)
+            labels = said.items[word].labels[variant_of[rows[0]]]
+            intervals = [
+                Interval(phones.times[row], phones.times[row + 1], label, 1.0 if known[row] else None)
+                for row, label in zip(rows, labels, strict=True)
+            ]
+            placed = placement.placed[word]
+            items.append(DraftItem(placed.item, intervals, fits[[row for row in rows if known[row]]], placed.posterior))
+    return items
+
+
+def _reserve(scores: np.ndarray, states: slice, start: float, end: float, step: float) -> None:
+    """Change `scores` [frame, column] so that these states take the time from `start` to `end`, give or take a margin."""
+    around = scores[max(round((start - _MARGIN_S) / step), 0) : max(round((end + _MARGIN_S) / step), 0)]
+    around[:, states] = np.maximum(around[:, states], around.max(1, keepdims=True, initial=-np.inf) - _OTHER_SOUND)
+    inside = scores[max(round((start + _MARGIN_S) / step), 0) : max(round((end - _MARGIN_S) / step), 0)]
+    inside[:, states] = inside.max(1, keepdims=True, initial=-np.inf) + _FORBIDDEN

@@ -1,0 +1,105 @@
+"""Recognising speech without a transcript: any phones, or the words of a small vocabulary."""
+
+from collections.abc import Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from tractwise.corpus.cutting import Reader, cut_at_quiet_moments
+from tractwise.corpus.records import Interval
+from tractwise.errors import TractwiseError, listing
+from tractwise.hmm.grammar import word_grammar
+from tractwise.hmm.hmnet import PLACEHOLDER
+from tractwise.hmm.search_graph import SearchGraph
+from tractwise.labelling.alignment import Alignment, mean_confidence
+from tractwise.labelling.decoding import Decoder, best_path
+from tractwise.labelling.intervals import path_phones, state_visits
+from tractwise.labelling.script import Item
+from tractwise.language.marks import Word, WordKind
+from tractwise.scorers.sound import Sound
+from tractwise.scorers.speaker import Speaker
+
+MAX_VOCABULARY = 20_000
+PIECES_TOGETHER = 6  # of a long recording, that update the speaker at once
+
+
+class Vocabulary(NamedTuple):
+    """What may be recognised: the `search` for it, and its `words`, of which a search for phones has none."""
+
+    search: SearchGraph
+    words: Sequence[Item] = ()
+
+
+def word_vocabulary(decoder: Decoder, words: Sequence[str], sentences: Sequence[Sequence[str]] = ()) -> Vocabulary:
+    """Allow any of `words` and of those in `sentences`, under the sentences' bigram if there are any."""
+    number = {word: n for n, word in enumerate(dict.fromkeys(chain(words, *sentences)))}
+    if not number:
+        raise TractwiseError("There are no words to recognise. Name some with --lexicon or --sentences.")
+    if len(number) > MAX_VOCABULARY:
+        raise TractwiseError(f"{len(number)} words are over the limit of {MAX_VOCABULARY} for recognition.")
+    listed = [Word(word, WordKind.SPOKEN, tuple(decoder.lexicon.pronunciations(word)), n) for word, n in number.items()]
+    if unknown := [word.spelling for word in listed if not word.pronunciations]:
+        raise TractwiseError(f"The lexicon lacks {listing(unknown)}. Add them with --lexicon.")
+    items = [decoder.script_writer.item(word) for word in listed]
+    numbered = [[number[word] for word in sentence] for sentence in sentences]
+    grammar = word_grammar([item.variants for item in items], numbered, decoder.settings.word_penalty)
+    beam = decoder.settings.word_beam + np.log(len(items))
+    return Vocabulary(SearchGraph.of(grammar, decoder.net, decoder.settings, beam, free=True), items)
+
+
+def recognize_sounds(
+    decoder: Decoder, sounds: Sequence[Sound], vocabulary: Vocabulary, speaker: Speaker | None
+) -> list[Alignment]:
+    """Recognise short sounds of one speaker."""
+    inputs = decoder.scorer.adapt(speaker, sounds, [vocabulary.search] * len(sounds))[::-1]
+    return [_recognized(decoder, sound, inputs.pop(), vocabulary) for sound in sounds]  # each is freed once it is done
+
+
+def recognize_long(
+    decoder: Decoder, read: Reader, seconds: float, vocabulary: Vocabulary, speaker: Speaker | None
+) -> Alignment:
+    """Recognise a sound of any length, in pieces between its quiet moments."""
+    pieces = ((start, decoder.sound(samples)) for start, samples in cut_at_quiet_moments(read, seconds))
+    pieces = (piece for piece in pieces if piece[1].frames)
+    found = []
+    while group := list(islice(pieces, PIECES_TOGETHER)):
+        results = recognize_sounds(decoder, [sound for _, sound in group], vocabulary, speaker)
+        found += [result.moved(start) for (start, _), result in zip(group, results, strict=True)]
+    return Alignment.joined(found)
+
+
+def heard_phones(decoder: Decoder, prepared: object) -> list[Interval]:
+    """Recognise the phones of a sound from `Scorer.adapt`, with boundaries only to the frame."""
+    search, net = decoder.phone_search, decoder.net
+    node = best_path(decoder.scorer, prepared, search).node
+    visits, begins = state_visits(net, search, node)
+    times = (decoder.features.step * np.append(visits[begins], len(node))).tolist()
+    phones = net.centre[search.graph.state[node[visits[begins]]]].tolist()
+    return [
+        Interval(times[n], times[n + 1], net.phones[phone]) for n, phone in enumerate(phones) if phone > PLACEHOLDER
+    ]
+
+
+def _recognized(decoder: Decoder, sound: Sound, prepared: object, vocabulary: Vocabulary) -> Alignment:
+    path = best_path(decoder.scorer, prepared, vocabulary.search)
+    if not len(path.node):
+        return Alignment()
+    found = path_phones(decoder, vocabulary.search, path, sound)
+    posteriors = decoder.phone_posteriors(decoder.scorer.free_scores(prepared))
+    confidences = np.round(found.means(found.own(posteriors)), 3).tolist()
+    is_speech = found.means(decoder.speech_share(sound)) > 0.5
+
+    words: list[Interval] = []
+    phones: list[Interval] = []
+    for n in np.flatnonzero(found.position == 0 if vocabulary.words else found.phone > PLACEHOLDER).tolist():
+        item = vocabulary.words[found.word[n]] if vocabulary.words else None
+        labels = item.labels[found.variant[n]] if item else (decoder.net.phones[found.phone[n]],)
+        if is_speech[n : n + len(labels)].any():
+            own = [
+                Interval(found.times[k], found.times[k + 1], label, confidences[k]) for k, label in enumerate(labels, n)
+            ]
+            phones += own
+            if item:
+                words.append(Interval(own[0].start, own[-1].end, item.word.spelling, mean_confidence(own)))
+    return Alignment(tuple(words), tuple(phones))
