@@ -2,7 +2,8 @@
 
     python benchmarks/transcripts.py DATA [slips lists right merger shifted]
 
-A vowel is wrong if its middle lies in no word of its spelling. A row is unflagged if its `flag` is empty.
+A vowel is on a wrong word if it touches no word of its spelling. The stricter count, of vowels whose middle lies in no
+such word, takes in misplaced boundaries too. A row is unflagged if its `flag` is empty.
 """
 
 import logging
@@ -49,18 +50,14 @@ class Takes:
         """The vowel table, with `word_number`: the true word of its spelling that a vowel lies in, or -1."""
         utterances = [replace(u, text=tuple(texts[u.id])) if texts else u for u in self.utterances]
         table = tractwise.measure(tractwise.Corpus(utterances), lexicon=lexicon)
-        table["word_number"] = [
-            next(
-                (
-                    n
-                    for n, w in enumerate(self.truth[row.recording])
-                    if w.label == row.word and w.start <= (row.start_s + row.end_s) / 2 <= w.end
-                ),
-                -1,
-            )
-            for row in table.itertuples()
-        ]
+        table["word_number"] = [self.word_number(row, row.start_s, row.end_s) for row in table.itertuples()]
+        middles = (table.start_s + table.end_s) / 2
+        table["strayed"] = [self.word_number(row, t, t) < 0 for row, t in zip(table.itertuples(), middles, strict=True)]
         return table
+
+    def word_number(self, row, start, end):
+        words = enumerate(self.truth[row.recording])
+        return next((n for n, word in words if word.label == row.word and word.start < end and start < word.end), -1)
 
 
 def show_calibration(table):
@@ -99,6 +96,7 @@ def slips(data, draws=6):
         clean = table[table.flag == ""]
         kept.append(sum(key in still_right for key in zip(clean.recording, clean.word_number, strict=True)))
         print(f"TIMIT, {name}: {(clean.word_number < 0).mean():.2%} of {len(clean)} unflagged vowels on a wrong word")
+        print(f"  by their middles: {clean.strayed.mean():.2%}")
     print(f"  the words that are still right keep {kept[1] / kept[0]:.1%} of their unflagged vowels")
     show_calibration(slipped)
 
@@ -150,13 +148,6 @@ def right(data):
     for name, utterances in (corpora | {"hillenbrand": hillenbrand}).items():
         told = [replace(u, words=(), phones=(), phone_text=()) for u in utterances[:: 1 + len(utterances) // 900]]
         found = tractwise.align(tractwise.Corpus(told), model=model).utterances
-        written = sum(
-            phone[-1].isdigit()
-            for u in told
-            for word in u.text
-            for way in model.lexicon.pronunciations(word)[:1]
-            for phone in way
-        )
         vowels = [(u, phone) for u in found for phone in u.phones if phone.label[-1].isdigit()]
         flagged = sum(any(s.flag == MISMATCH and s.start <= p.start < s.end for s in u.flags) for u, p in vowels)
         left_out = 1 - sum(len(u.words) for u in found) / sum(len(u.text) for u in told)

@@ -37,7 +37,9 @@ CLIPS_EACH = {"librispeech": 12, "common_voice": 6, "learners": 5}  # of a speak
 LONGEST_CLIP_S = 14
 # How often a speaker's transcripts have each rate of dropped, replaced and added words. At 1, all are another clip's.
 SLIP_RATES = {0.0: 0.2, 0.01: 0.15, 0.04: 0.45, 0.1: 0.14, 1.0: 0.06}
-LIST_SLIP_RATES = {0.0: 0.4, 0.08: 0.4, 1.0: 0.2}  # the same for lists of one-word clips, whose words are replaced
+LIST_SLIP_RATES = {0.0: 0.5, 0.08: 0.3, 1.0: 0.2}  # the same for lists of one-word clips, whose words are replaced
+SHIFTED_VOWELS = [0, 0, 1, 2, 4]  # how many of a speaker's vowels differ from the lexicon's
+LIST_SHIFTED_VOWELS = [0, 2, 4, 6, 8]  # people record word lists to study such differences
 
 
 class Clip(NamedTuple):
@@ -95,7 +97,7 @@ def spelling(item):
 
 
 def one_word_clips(model, clips, rng):
-    """The longest words of one syllable, each cut out and set in quiet, as in a word list."""
+    """The longest words of one syllable, each cut out, slowed and set in quiet, as in a word list."""
     is_vowel = likeness(model.net.phones).is_vowel
     found = [
         (word.end - word.start, clip, item, word)
@@ -104,23 +106,27 @@ def one_word_clips(model, clips, rng):
         if is_vowel[list(item.variants[0])].sum() == 1 and 2 <= len(item.variants[0]) <= 4
     ]
     cut = []
+    slowness = rng.uniform(1, 2)
     for _, clip, item, word in sorted(found, key=lambda row: -row[0])[:14]:
         samples = clip.sound.samples[round(word.start * RATE) : round(word.end * RATE)]
         fade = np.minimum(np.arange(len(samples)) / STEP, 1)
         before, after = rng.integers(4 * STEP, 30 * STEP, 2)
         samples = np.pad(samples * fade * fade[::-1], (before, after))
         samples += samples.std() * 10 ** rng.uniform(-3, -1.7) * rng.normal(size=len(samples))
-        place = Interval(before / RATE, (len(samples) - after) / RATE, word.label)
-        cut.append(Clip(model.sound(samples.astype(np.float32)), [item], [place]))
+        sound = model.sound(samples.astype(np.float32))
+        frames = np.arange(0, sound.frames, 1 / slowness).astype(int)
+        place = Interval(slowness * before / RATE, slowness * (len(samples) - after) / RATE, word.label)
+        cut.append(Clip(Sound(sound.analysis[frames], sound.loud[frames]), [item], [place]))
     return cut
 
 
-def accent(model, rng):
+def accent(model, shifted_vowels, rng):
     """A function that rewrites an item as the lexicon would have it if this speaker's accent were not the lexicon's."""
     like = likeness(model.net.phones)
     meant = np.arange(len(like.is_vowel))
-    for vowel in rng.choice(np.flatnonzero(like.is_vowel), rng.choice([0, 0, 1, 2, 4]), replace=False):
-        meant[vowel] = rng.choice(np.flatnonzero(like.near[vowel]))  # a merger or a shift
+    for vowel in rng.choice(np.flatnonzero(like.is_vowel), rng.choice(shifted_vowels), replace=False):
+        for _ in range(rng.choice([1, 1, 2])):  # a merger or a shift, of one step or two
+            meant[vowel] = rng.choice(np.flatnonzero(like.near[meant[vowel]]))
     slip_rate = rng.choice([0, 0, 0, 0.05, 0.12])  # a learner's or a child's other sounds of the same manner
 
     def rewrite(item):
@@ -160,15 +166,14 @@ def with_another_vowel(model, item, rng):
     return Item(item.word._replace(spelling="another"), (variant,), item.labels[:1])
 
 
-def examples(model, clips, told, rng):
+def examples(model, clips, told, shifted_vowels, rng):
     """Align clips with what they are `told` to hold. Return the features of the words found, and which are right."""
     sounds = [clip.sound for clip in clips]
     if rng.random() < 0.4:
         conditions = Conditions.draw(rng, [sound.analysis for sound in sounds[:3]])
         sounds = [sound._replace(analysis=conditions(sound.analysis, rng)) for sound in sounds]
-    rewrite = accent(model, rng)
+    rewrite = accent(model, shifted_vowels, rng)
     scripts = [Script([rewrite(item) for item in items], True) for items in told]
-    is_vowel = likeness(model.net.phones).is_vowel
     evidence, right = [], []
     for clip, draft in zip(clips, draft_sounds(model, sounds, scripts, tractwise.Speaker()), strict=True):
         groups = verified_groups(draft)
@@ -198,17 +203,18 @@ def speaker_examples(model, clips, everyone, others, rng):
             else with_slips(clip.items, rate, others, rng)
             for clip in session
         ]
-        yield examples(model, session, told, rng)
+        yield examples(model, session, told, SHIFTED_VOWELS, rng)
     words = one_word_clips(model, clips, rng)
-    for _ in range(2 if len(words) >= 8 else 0):
+    for _ in range(3 if len(words) >= 8 else 0):
         rate = draw(LIST_SLIP_RATES, rng)
+        share = rng.choice([0.3, 1])  # of a wholly wrong list's words that differ only in the vowel
         told = [
-            [with_another_vowel(model, clip.items[0], rng) if rng.random() < 0.6 else others(rng)]
+            [with_another_vowel(model, clip.items[0], rng) if rate == 1 and rng.random() < share else others(rng)]
             if rng.random() < rate
             else clip.items
             for clip in words
         ]
-        yield examples(model, words, told, rng)
+        yield examples(model, words, told, LIST_SHIFTED_VOWELS, rng)
 
 
 def fit(x, right):

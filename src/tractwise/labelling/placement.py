@@ -77,7 +77,7 @@ def place(script: Script, posteriors: np.ndarray, likeness: Likeness) -> Placeme
     asides = _asides(grammar.phone[path] == ASIDE, posteriors[:, PAUSE] < 0.5)
     kept_fit = -np.inf
     for item, first, stop in _sayings(grammar, path):
-        saying = Placed(item, first * STEP_S, stop * STEP_S, float(agreement[first:stop].mean()))
+        saying = Placed(item, first * STEP_S, stop * STEP_S, float(agreement[first:stop].max()))
         own_fit = fit[first:stop].mean()
         if placed and placed[-1].item == item:  # of two sayings, the one that sounds more like the word is kept
             extra = placed.pop() if own_fit >= kept_fit else saying
