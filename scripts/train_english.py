@@ -12,10 +12,10 @@ import numpy as np
 
 import tractwise
 from tractwise.corpus.records import Corpus
-from tractwise.jobs.labelling import script_of
 from tractwise.training.batches import make_batches
 from tractwise.training.corpus import training_corpus
 from tractwise.training.network_training import start_network, train_network
+from tractwise.training.scripts import training_scripts
 
 UNSEEN = ("19", "332", "3947")  # LibriSpeech speakers kept for testing
 FIRST_ROUNDS = range(0, 1500, 500)  # the start of the neural recipe on speechocean762/train
@@ -26,8 +26,7 @@ SECOND_ROUNDS = range(0, 1800, 300)
 def with_untrained_network(corpora, folder):
     """The default recipe's model of the corpora with an untrained network, and their aligned batches."""
     model = tractwise.train(corpora)
-    utterances = training_corpus(corpora).utterances
-    scripts = [script_of(u, model.net.phones, model.lexicon, False) for u in utterances]
+    utterances, scripts, _ = training_scripts(training_corpus(corpora).utterances, model.script_writer, by_words=False)
     batches, _ = make_batches(utterances, scripts, "mel", folder)
     return start_network(model, batches, None), batches
 

@@ -12,11 +12,11 @@ escape_notices()
 # Each name is imported on first use, so that the command line starts at once.
 _HOMES = {
     "AUTOCORRELATION": "tokens.correlation",
-    "ClusterTrainer": "jobs.cluster_models",
+    "ClusterTrainer": "training.clusters",
     "Corpus": "corpus.records",
     "Model": "labelling.model",
     "PARADIGMS": "tokens.paradigms",
-    "Phrases": "jobs.cluster_models",
+    "Phrases": "training.speaker_statistics",
     "Speaker": "scorers.speaker",
     "SpeakerClassifier": "tokens.classifier",
     "TractwiseError": "errors",

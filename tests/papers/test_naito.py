@@ -77,7 +77,7 @@ def test_a_training_speaker_descends_the_tree_to_a_node_that_holds_them(model, t
 def test_a_cluster_has_its_frames_mean_and_no_less_than_the_pooled_variance(model, trainer, corpora):
     members, models = trainer.clusters("vtl", 2).members[0], trainer.fit("vtl", 2).clusters
     spoken = list(corpora[0].by_speaker().values())
-    frames = np.vstack([x for n in members for x in tractwise.Phrases(model, spoken[n]).xs])
+    frames = np.vstack([x for n in members for x in tractwise.Phrases(model, spoken[n]).features])
     weights = trainer.statistics.count[members].sum(0)
     assert np.average(models.mean[0], 0, weights) == pytest.approx(frames.mean(0), abs=0.01)
     pooled = trainer.statistics.total()

@@ -12,7 +12,6 @@ import tractwise
 from tractwise.acoustics.spectra import log_mel
 from tractwise.hmm.hmnet import SPEECH
 from tractwise.hmm.mixtures import Mixtures
-from tractwise.jobs.labelling import script_of
 from tractwise.labelling.decoding import best_path
 from tractwise.scorers.features import Features
 from tractwise.speakers.gaussians import Gaussians
@@ -33,7 +32,7 @@ def model(examples):
 @pytest.fixture
 def batches(model, examples, tmp_path):
     utterances = tractwise.read_corpus(examples).utterances
-    scripts = [script_of(u, model.net.phones, model.lexicon, False) for u in utterances]
+    scripts = model.script_writer.scripts(utterances)
     return make_batches(utterances, scripts, "mel", tmp_path)[0]
 
 

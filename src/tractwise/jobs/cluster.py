@@ -108,10 +108,10 @@ def _acoustic_statistics(
         table["vowel"] = table["vowel"].mask(has_flag(table, KNOWN_WRONG), "")  # a row without a vowel is not counted
         return formant_statistics(table)
     from tractwise.hmm.hmnet import SPEECH
-    from tractwise.jobs.cluster_models import state_statistics
     from tractwise.labelling.model import load
+    from tractwise.training.speaker_statistics import state_statistics
 
     corpus = read_corpus(source)
     # A speaker visits few of a large model's states, so they are tied across contexts.
     own = state_statistics(load(model, lexicon=lexicon), corpus, by_words=lexicon is not None, tied=True)
-    return list(corpus.by_speaker()), own[:, SPEECH:]
+    return corpus.speaker_names(), own[:, SPEECH:]

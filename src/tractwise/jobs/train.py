@@ -6,19 +6,18 @@ from pathlib import Path
 
 from tractwise.corpus.problems import report_problems
 from tractwise.corpus.records import Corpus
-from tractwise.errors import TractwiseError
 from tractwise.formats.output import check_output, write_problems
 from tractwise.formats.read import read_corpus
-from tractwise.jobs.labelling import script_of, unknown_in
 from tractwise.jobs.options import command
 from tractwise.labelling.model import Model
+from tractwise.labelling.script import ScriptWriter
 from tractwise.language.lexicon import Lexicon, read_lexicon
 from tractwise.parallel import one_blas_thread
-from tractwise.problem_kinds import ProblemKind
 from tractwise.training.batches import make_batches
 from tractwise.training.checkpoints import checkpointed, work_folder
 from tractwise.training.corpus import monophones_and_lexicon, training_corpus
-from tractwise.training.recipes import Sizes, choose_encoder, choose_recipe
+from tractwise.training.recipes import Sizes, choose_clustering, choose_encoder, choose_recipe
+from tractwise.training.scripts import training_scripts
 
 CorpusSource = str | Path | Corpus
 
@@ -45,33 +44,24 @@ def train(
     sources = [sources] if isinstance(sources, CorpusSource) else list(sources)
     check_output(output, *sources, lexicon)
     chosen = choose_recipe(recipe, front_end)
-    last_stages = []
-    if chosen.has_clusters:
-        from tractwise.jobs.cluster_models import cluster_stage
-
-        last_stages.append(cluster_stage(by or "tract", clusters, tree, by_words=lexicon is not None))
-    elif by or clusters is not None or tree:
-        raise TractwiseError("--by, --clusters and --tree need --recipe naito1998. The others adapt without clusters.")
+    clustering = choose_clustering(chosen, by, clusters, tree, by_words=lexicon is not None)
     pretrained = choose_encoder(chosen, encoder)
     given_lexicon = None if lexicon is None else read_lexicon(lexicon)
 
     corpus = training_corpus(map(read_corpus, sources))
     net, model_lexicon = monophones_and_lexicon(corpus, given_lexicon)
-    scripts = [script_of(u, net.phones, model_lexicon, bool(given_lexicon)) for u in corpus.utterances]
-    unknown = unknown_in(zip(corpus.utterances, scripts, strict=True))
-    for problem in unknown:
-        if problem.problem is ProblemKind.WRONG_LANGUAGE:
-            raise TractwiseError(problem.detail)
+    writer = ScriptWriter(net.phones, model_lexicon)
+    utterances, scripts, text_problems = training_scripts(corpus.utterances, writer, by_words=bool(given_lexicon))
 
     with work_folder(output, corpus, given_lexicon, recipe, chosen.front_end, pretrained) as folder, one_blas_thread():
-        batches, unusable = make_batches(corpus.utterances, scripts, chosen.front_end, folder)
-        report_problems(unknown + unusable, any_result=bool(batches))
-        problems = corpus.problems + unknown + unusable
+        batches, sound_problems = make_batches(utterances, scripts, chosen.front_end, folder)
+        report_problems(text_problems + sound_problems, any_result=bool(batches))
+        problems = corpus.problems + text_problems + sound_problems
         if output and (problems or Path(f"{output}.problems.csv").exists()):
             write_problems(problems, f"{output}.problems.csv")
 
         model = checkpointed(folder / "0-untrained", partial(chosen.untrained_model, net, model_lexicon, batches))
-        stages = [*chosen.stages(Sizes.of(batches, chosen.front_end), pretrained), *last_stages]
+        stages = chosen.stages(Sizes.of(batches, chosen.front_end), pretrained, clustering)
         for number, stage in enumerate(stages, 1):
             model = checkpointed(folder / f"{number}-{stage.name}", partial(stage.run, model, batches))
         if output:

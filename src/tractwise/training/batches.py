@@ -1,6 +1,6 @@
 """Training speech on disk, a few minutes to a batch, so that memory stays flat and only statistics travel."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import pairwise
@@ -14,11 +14,11 @@ from tractwise.acoustics.spectra import RATE
 from tractwise.corpus.problems import Problem, as_problem
 from tractwise.corpus.records import Corpus, Utterance
 from tractwise.errors import TractwiseError
-from tractwise.formats.audio import duration, read_audio
+from tractwise.formats.audio import read_audio
 from tractwise.formats.files import atomic
-from tractwise.labelling.script import Script
+from tractwise.labelling.script import Script, place_of, too_short
+from tractwise.labelling.shares import speaker_shares
 from tractwise.parallel import parallel_map
-from tractwise.problem_kinds import ProblemKind
 from tractwise.scorers.sound import Sound
 
 Summable = TypeVar("Summable")
@@ -37,7 +37,6 @@ Stored = Literal[
 _BATCH_S = 600.0
 _FEWEST_BATCHES = 8  # so that workers can share even a small corpus
 _SAMPLED_BATCHES = 24
-TURN_S = 300.0  # a speaker is inferred from at most about this much speech at a time
 
 
 @dataclass(frozen=True)
@@ -129,15 +128,16 @@ def even_sample(batches: Sequence[Batch]) -> Sequence[Batch]:
 
 def _plan_batches(utterances: Sequence[Utterance], scripts: Sequence[Script], folder: Path) -> list[_Plan]:
     """Deal whole shares into batches of about equal length. Their number is even, which suits two workers."""
-    script_of = dict(zip(map(id, utterances), scripts, strict=True))
-    shares = list(turns(Corpus(list(utterances))))
+    if not utterances:
+        return []
+    shares = list(speaker_shares(Corpus(list(utterances))))
     ends = np.cumsum([share.seconds for share in shares])
     batch_count = 2 * np.ceil(max(ends[-1] / _BATCH_S, _FEWEST_BATCHES) / 2)
     entries: dict[int, list[_Entry]] = {}
     for number, (share, end) in enumerate(zip(shares, ends, strict=True)):
         middle = end - share.seconds / 2
         batch = entries.setdefault(int(middle / ends[-1] * batch_count), [])
-        batch += [_Entry(utterance, script_of[id(utterance)], number) for utterance in share.utterances]
+        batch += [_Entry(utterances[place], scripts[place], number) for place in share.places]
     return [_Plan(folder / f"batch{number}", own) for number, own in entries.items()]
 
 
@@ -148,8 +148,8 @@ def _analyse(front_end: str, plan: _Plan) -> tuple[Batch, list[Problem]]:
     for entry in plan.entries:
         try:
             sound = Sound.of(read_audio(entry.utterance, RATE)[0], front_end)
-            if sound.frames < 3 * len(entry.script.plain):
-                raise too_short(entry.utterance)
+            if not entry.script.fits_in(sound.frames):
+                raise too_short(place_of(entry.utterance))
         except (TractwiseError, OSError) as error:
             problems.append(as_problem(entry.utterance.recording, error))
             continue
@@ -172,33 +172,3 @@ def _add(a: Summable, b: Summable) -> Summable:
     if isinstance(a, tuple) and isinstance(b, tuple):
         return type(a)(*map(add, a, b))
     return add(a, b)
-
-
-class Turn(NamedTuple):
-    """Some of one speaker's utterances, and their length in seconds."""
-
-    utterances: list[Utterance]
-    seconds: float
-
-
-def seconds_of(utterance: Utterance) -> float:
-    return (utterance.end or duration(utterance.path)) - utterance.start
-
-
-def turns(corpus: Corpus) -> Iterator[Turn]:
-    """Each speaker's utterances, in order, in equal shares of at most about TURN_S."""
-    for utterances in corpus.by_speaker().values():
-        seconds = np.array([seconds_of(utterance) for utterance in utterances]) + 1e-6
-        share = ((seconds.cumsum() - seconds / 2) / seconds.sum() * np.ceil(seconds.sum() / TURN_S)).astype(int)
-        for rows in np.split(np.arange(len(share)), np.flatnonzero(np.diff(share)) + 1):
-            yield Turn([utterances[row] for row in rows], float(seconds[rows].sum()))
-
-
-def too_short(utterance: Utterance) -> TractwiseError:
-    detail = f"{place_of(utterance)} is too short for its phones, which need 30 ms each."
-    return TractwiseError(f"{detail} Check its transcript and times.", ProblemKind.TOO_SHORT)
-
-
-def place_of(u: Utterance) -> str:
-    """Where to find an utterance, for a message."""
-    return f"{u.path}" if u.end is None else f"{u.path} from {u.start:.2f} to {u.end:.2f} s"

@@ -7,10 +7,11 @@ from tractwise.corpus.cutting import LONGEST_WHOLE_S, cut_to_length
 from tractwise.corpus.problems import Problem, report_problems
 from tractwise.corpus.records import Corpus, Utterance
 from tractwise.hmm.hmnet import HMnet
+from tractwise.labelling.script import place_of
+from tractwise.labelling.shares import seconds_of
 from tractwise.language.lexicon import Lexicon, english
 from tractwise.language.phones import PhoneSet
 from tractwise.problem_kinds import ProblemKind
-from tractwise.training.batches import place_of, seconds_of
 
 
 def training_corpus(corpora: Iterable[Corpus]) -> Corpus:

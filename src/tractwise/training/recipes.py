@@ -93,15 +93,17 @@ class Recipe:
     def untrained_model(self, net: HMnet, lexicon: Lexicon, batches: Sequence[Batch]) -> Model:
         """Return a model with all that is known before any alignment: the phone bigram and the reference speaker."""
         scorer = flat_start.untrained_scorer(net, self.front_end, batches, normalised=self.normalises_speakers)
-        sentences = (script.plain for batch in batches for script in batch.scripts)
+        sentences = (script.plain_phones for batch in batches for script in batch.scripts)
         return Model(scorer, phone_bigram(sentences, len(net.phones)), lexicon)
 
-    def stages(self, sizes: Sizes, encoder: Encoder | None) -> Iterator[Stage]:
-        """Yield the Gaussian stages and then the network's."""
+    def stages(self, sizes: Sizes, encoder: Encoder | None, clustering: Stage | None) -> Iterator[Stage]:
+        """Yield the Gaussian stages, and then those of the network or of the clusters."""
         for stage in self.gaussian_stages:
             yield Stage(stage.__name__.strip("_"), partial(_run_gaussian_stage, stage, sizes))
         if self.network_updates:
             yield from _network_stages(max(round(self.network_updates * sizes.hours**0.7), 1), encoder)
+        if clustering:
+            yield clustering
 
 
 _ADAPTIVE = (_flat_start, _lda_and_tying, _rough_sat, _lda_and_tying, _final_sat)
@@ -133,6 +135,19 @@ def choose_encoder(recipe: Recipe, name: str | None) -> Encoder | None:
         return Encoder.named(name or DEFAULT_ENCODER)
     if name:
         raise TractwiseError("--encoder goes with --recipe encoder. Add that, or leave it out.")
+    return None
+
+
+def choose_clustering(
+    recipe: Recipe, by: str | None, clusters: int | None, tree: bool, *, by_words: bool
+) -> Stage | None:
+    """Return the stage that makes a recipe's cluster models, if it has any. Its name holds its options."""
+    if recipe.has_clusters:
+        from tractwise.training.clusters import Clustering  # which imports pandas
+
+        return Stage(f"clusters-{by}-{clusters}-{tree}", Clustering(by or "tract", clusters, tree, by_words))
+    if by or clusters is not None or tree:
+        raise TractwiseError("--by, --clusters and --tree need --recipe naito1998. The others adapt without clusters.")
     return None
 
 
