@@ -1,7 +1,10 @@
 """Fit the verifier that gives each aligned word its confidence, for one kind of scorer.
 
     python scripts/fit_verifier.py --librispeech LibriSpeech/test-clean --common-voice cv-corpus/en/validated.tsv \\
-        --learners speechocean762/train [--model MODEL]
+        --learners speechocean762/train
+
+For the verifier of Gaussian models, add `--rounds 1 --models DEFAULT NAITO`: models of the recipes default and naito1998,
+trained on other speakers of LibriSpeech.
 
 The speech is aligned with its true transcripts, which gives every word a model-labelled place. It is then aligned
 again, many times over, with slips in the transcripts, with other accents in the lexicon and in other rooms. A word is
@@ -10,11 +13,13 @@ right if its vowels land in a true word of that spelling. Speakers are split, so
 
 import argparse
 import csv
+import warnings
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 import tractwise
@@ -84,7 +89,7 @@ def speakers_clips(model, utterances, most):
         clips = []
         for sound, script, prepared in zip(sounds, scripts, inputs, strict=True):
             every_word = Placement([Placed(n, 0, 0, 1) for n in range(len(script.items))], [])
-            posteriors = model.phone_posteriors(model.scorer.free_scores(prepared))
+            posteriors = model.phone_posteriors(prepared)
             if found := draft_items(model, script, every_word, sound, prepared, posteriors):
                 words = [Interval(f.phones[0].start, f.phones[-1].end, spelling(script.items[f.item])) for f in found]
                 clips.append(Clip(sound, list(script.items), words))
@@ -169,7 +174,7 @@ def with_another_vowel(model, item, rng):
 def examples(model, clips, told, shifted_vowels, rng):
     """Align clips with what they are `told` to hold. Return the features of the words found, and which are right."""
     sounds = [clip.sound for clip in clips]
-    if rng.random() < 0.4:
+    if rng.random() < 0.4 and model.features.front_end == "mel":
         conditions = Conditions.draw(rng, [sound.analysis for sound in sounds[:3]])
         sounds = [sound._replace(analysis=conditions(sound.analysis, rng)) for sound in sounds]
     rewrite = accent(model, shifted_vowels, rng)
@@ -204,7 +209,7 @@ def speaker_examples(model, clips, everyone, others, rng):
             for clip in session
         ]
         yield examples(model, session, told, SHIFTED_VOWELS, rng)
-    words = one_word_clips(model, clips, rng)
+    words = one_word_clips(model, clips, rng) if model.features.front_end == "mel" else []
     for _ in range(3 if len(words) >= 8 else 0):
         rate = draw(LIST_SLIP_RATES, rng)
         share = rng.choice([0.3, 1])  # of a wholly wrong list's words that differ only in the vowel
@@ -217,28 +222,8 @@ def speaker_examples(model, clips, everyone, others, rng):
         yield examples(model, words, told, LIST_SHIFTED_VOWELS, rng)
 
 
-def fit(x, right):
-    mean, sd = x.mean(0), x.std(0) + 1e-6
-    network = MLPClassifier(
-        (24,), "tanh", alpha=0.05, batch_size=256, learning_rate_init=0.003, max_iter=60, random_state=0
-    )
-    network.fit(((x - mean) / sd).clip(-4, 4), right)
-    return network, mean, sd
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    for name in ("librispeech", "common-voice", "learners"):
-        parser.add_argument(f"--{name}", type=Path, required=True)
-    parser.add_argument("--model", help="a model of the kind of scorer to fit for; the default is the bundled network")
-    parser.add_argument("--rounds", type=int, default=3, help="how often each clip is aligned with new slips")
-    args = parser.parse_args()
-    model, rng = tractwise.load(args.model), np.random.default_rng(0)
-    corpora = {
-        "librispeech": librispeech(args.librispeech),
-        "common_voice": common_voice(args.common_voice),
-        "learners": tractwise.read_corpus(args.learners).utterances,
-    }
+def model_examples(model, corpora, rounds, rng):
+    """Yield the features of some words, whether each is right, and their speaker's number."""
     speakers = [clips for name, own in corpora.items() for clips in speakers_clips(model, own, CLIPS_EACH[name])]
     everyone = [clip for clips in speakers for clip in clips]
     tokens = [item for clip in everyone for item in clip.items]
@@ -248,30 +233,58 @@ def main():
         pool = tokens if rng.random() < 0.7 else types
         return pool[rng.integers(len(pool))]
 
-    rows = [
-        (*found, np.full(len(found[1]), number))
-        for _ in range(args.rounds)
-        for number, clips in enumerate(speakers)
-        for found in speaker_examples(model, clips, everyone, others, rng)
-        if found
-    ]
+    for _ in range(rounds):
+        for number, clips in enumerate(speakers):
+            for x, right in filter(None, speaker_examples(model, clips, everyone, others, rng)):
+                yield x, right, np.full(len(right), number)
+
+
+def fit(x, right):
+    """Return the weights of a network with one hidden layer, and a function from features to its confidences."""
+    mean, sd = x.mean(0), x.std(0) + 1e-6
+
+    def standardised(x):
+        return ((x - mean) / sd).clip(-4, 4)
+
+    network = MLPClassifier(
+        (24,), "tanh", alpha=0.05, batch_size=256, learning_rate_init=0.003, max_iter=60, random_state=0
+    )
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # it is stopped early on purpose
+        network.fit(standardised(x), right)
+    (hidden, output), (hidden_bias, output_bias) = network.coefs_, network.intercepts_
+    weights = {"mean": mean, "sd": sd, "hidden": hidden, "hidden_bias": hidden_bias}
+    weights |= {"output": output[:, 0], "output_bias": output_bias[0]}
+    return weights, lambda x: network.predict_proba(standardised(x))[:, 1]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    for name in ("librispeech", "common-voice", "learners"):
+        parser.add_argument(f"--{name}", type=Path, required=True)
+    parser.add_argument("--models", nargs="+", default=["english"], help="models that share one verifier")
+    parser.add_argument("--rounds", type=int, default=3, help="how often each clip is aligned with new slips")
+    args = parser.parse_args()
+    models = [tractwise.load(name) for name in args.models]
+    rng = np.random.default_rng(0)
+    corpora = {
+        "librispeech": list(librispeech(args.librispeech)),
+        "common_voice": list(common_voice(args.common_voice)),
+        "learners": tractwise.read_corpus(args.learners).utterances,
+    }
+    rows = [row for model in models for row in model_examples(model, corpora, args.rounds, rng)]
     x, right, speaker = map(np.concatenate, zip(*rows, strict=True))
-    np.savez("/tmp/w/examples.npz", x=x, right=right, speaker=speaker)
+
     held_out = speaker % 5 == 0
-    network, mean, sd = fit(x[~held_out], right[~held_out])
-    flagged = network.predict_proba(((x[held_out] - mean) / sd).clip(-4, 4))[:, 1] < MISMATCH_BELOW
-    truth = right[held_out]
-    print(f"{len(speakers)} speakers, {len(x)} words, {1 - right.mean():.1%} of them wrong.")
+    _, confidence = fit(x[~held_out], right[~held_out])
+    flagged, truth = confidence(x[held_out]) < MISMATCH_BELOW, right[held_out]
+    print(f"{speaker.max() + 1} speakers, {len(x)} words, {1 - right.mean():.1%} of them wrong.")
     print(
         f"Held out: {flagged[~truth].mean():.1%} of wrong words and {flagged[truth].mean():.1%} of right ones flagged."
     )
 
-    network, mean, sd = fit(x, right)
-    (hidden, output), (hidden_bias, output_bias) = network.coefs_, network.intercepts_
-    own = {"mean": mean, "sd": sd, "hidden": hidden, "hidden_bias": hidden_bias}
-    own |= {"output": output[:, 0], "output_bias": output_bias[0]}
     weights = dict(np.load(WEIGHTS)) if WEIGHTS.exists() else {}
-    weights |= {f"{model.scorer.verifier}/{name}": np.float32(array) for name, array in own.items()}
+    for name, array in fit(x, right)[0].items():
+        weights[f"{models[0].scorer.verifier}/{name}"] = np.float32(array)
     np.savez(WEIGHTS, **weights)
 
 

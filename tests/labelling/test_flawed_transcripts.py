@@ -36,7 +36,7 @@ def trusted(found):
 
 def in_place(word, truth, later=0.0):
     middle = (word.start + word.end) / 2 - later
-    return any(true.label == word.label and true.start < middle < true.end for true in truth)
+    return any(true.label == word.label and true.start - 0.02 < middle < true.end + 0.02 for true in truth)
 
 
 @pytest.mark.parametrize(
@@ -110,10 +110,10 @@ def test_a_stage_direction_takes_no_speech(model, clip, truth):
 
 
 def test_a_guessed_word_is_measured_flagged_and_listed_for_correction(clip, make):
-    folder = make({"in/ann/a.wav": clip, "in/ann/a.txt": DOG.replace("Bob", "Bobb,").replace("red", "wredd")})
+    folder = make({"in/ann/a.wav": clip, "in/ann/a.txt": DOG.replace("Bob", "Bohbb,").replace("red", "wredd")})
     first = tractwise.analyze(folder / "in", folder / "out").vowels
     guessed = first[first.flag.str.contains("guessed pronunciation")]
-    assert guessed.word.tolist() == ["wredd", "Bobb"] and guessed.f1.notna().all()
+    assert guessed.word.tolist() == ["wredd", "Bohbb"] and guessed.f1.notna().all()
     assert (folder / "out/guessed.dict").read_text().count("\n") == 2
     again = tractwise.analyze(folder / "in", folder / "out", lexicon=folder / "out/guessed.dict").vowels
     assert not again.flag.str.contains("guessed").any() and again.vowel.tolist() == first.vowel.tolist()

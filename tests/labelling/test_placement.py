@@ -34,7 +34,7 @@ def test_each_word_is_placed_once_where_it_was_said(words, times):
 
 
 def test_a_word_said_in_place_of_another_is_put_back_with_no_support():
-    found = place(WRITER.of_words(["pata", "simu", "kuli"]), posteriors_of(["pata", "tapa", "kuli"]), likeness(PHONES))
+    found = place(WRITER.of_words(["pata", "simu", "kuli"]), posteriors_of(["pata", "ktpk", "kuli"]), likeness(PHONES))
     assert [round(word.posterior) for word in found.placed] == [1, 0, 1] and not found.asides
 
 

@@ -19,7 +19,7 @@ import soxr
 from tractwise.corpus.records import Utterance
 from tractwise.errors import TractwiseError
 from tractwise.formats.audio_headers import is_truncated, is_unfinished_wav, ogg_links
-from tractwise.formats.audio_limits import RATES, check_limits, not_audio, unreadable  # noqa: F401
+from tractwise.formats.audio_limits import check_limits, not_audio, unreadable
 from tractwise.parallel import from_caller
 from tractwise.problem_kinds import ProblemKind
 

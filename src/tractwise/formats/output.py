@@ -59,9 +59,7 @@ def check_output(output: str | Path | None, *inputs: object, folder: bool = Fals
         raise TractwiseError(f"{path} is an input, and would be overwritten. Choose another name for -o.")
 
 
-def write_table(
-    table: pd.DataFrame | Iterable[Mapping[str, object] | NamedTuple], path: str | Path, *, keep: bool = False
-) -> Path:
+def write_table(table: pd.DataFrame | Iterable[Mapping[str, object] | NamedTuple], path: str | Path) -> Path:
     """Write a DataFrame, or dicts or named tuples with the same keys, as CSV, and return where it went.
 
     Our own earlier table at `path` is replaced. An edited one, or any other file, is kept, and the table goes beside it

@@ -24,6 +24,7 @@ class SearchSettings:
     placeholder_cost: float = 0.7  # the placeholder scores this far below the best state of any phone
     pause_bonus: float = 0.08  # without it, phones take over more of the pauses beside them at each training stage
     loud_pause_cost: float = 0.0  # in alignment, for a pause at a frame that is as loud as speech
+    departure_weight: float = 2.0  # of the costs of leaving a transcript, which a weaker model should do less readily
     phone_beam: float = 8.0
     word_beam: float = 14.0  # to which the log of the vocabulary's size is added
     forced_beam: float = 25.0

@@ -45,7 +45,7 @@ def align(
         write_problems(found.problems, Path(output, "problems.csv"))
         write_textgrids(found, Path(output, "textgrids"))
         write_ctm(found, Path(output, "phones.ctm"))
-        write_table(_confidence_rows(found), Path(output, "confidence.csv"), keep=True)
+        write_table(_confidence_rows(found), Path(output, "confidence.csv"))
         write_guesses(found, Path(output, "guessed.dict"), lexicon)
     return found
 

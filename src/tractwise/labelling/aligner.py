@@ -58,9 +58,9 @@ def draft_sounds(
     drafts = []
     for sound, script, search in zip(sounds, scripts, searches, strict=True):
         prepared = inputs.pop()  # so that its scores are freed once it is done
-        posteriors = decoder.phone_posteriors(decoder.scorer.free_scores(prepared))
+        posteriors = decoder.phone_posteriors(prepared)
         coarse = coarse_posteriors(posteriors, decoder.speech_share(sound), decoder.features.step)
-        placement = place(script, coarse, likeness(decoder.net.phones))
+        placement = place(script, coarse, likeness(decoder.net.phones), decoder.settings.departure_weight)
         items = draft_items(decoder, script, placement, sound, prepared, posteriors, search)
         drafts.append(Draft(script, items, placement.asides))
     return drafts
@@ -130,7 +130,7 @@ def _draft_pieces(
         own_words = [word._replace(item=number) for number, word in enumerate(piece.words)]
         own_asides = [aside for aside in asides if aside.end > piece.start and aside.start < piece.end]
         placement = Placement(own_words, own_asides).moved(-piece.start)
-        posteriors = decoder.phone_posteriors(decoder.scorer.free_scores(prepared))
+        posteriors = decoder.phone_posteriors(prepared)
         for found in draft_items(decoder, part, placement, sound, prepared, posteriors, search):
             phones = [moved(phone, piece.start) for phone in found.phones]
             items.append(found._replace(item=piece.words[found.item].item, phones=phones))

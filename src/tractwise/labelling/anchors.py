@@ -13,6 +13,7 @@ from tractwise.labelling.script import Script
 
 _SHORTEST_S, _USUAL_S, _LONGEST_S = 8.0, 24.0, 150.0  # of a section; it grows past the usual for want of an anchor
 _RUN = 4  # phones on either side of a sure anchor, all heard as written
+_DISTINCT = 6  # different phones among those; in a list such as heed, hid, head, fewer agree by chance
 _NEARNESS = [1, 1, 1, 2, 2, 3, 3, 2, 2, 1, 1, 1]  # how much each phone around an anchor adds to its merit
 _PAUSE_MERIT, _PAUSE_S = 20.0, 0.3  # for each second of a pause at the anchor, up to so long
 _PASSAGE = 24  # so many words in a row with no speech for them are left out before the search,
@@ -43,7 +44,7 @@ def sections(script: Script, heard: Sequence[Interval], net: HMnet, seconds: flo
     said = np.array([net.number[phone.label] for phone in heard], int)
     starts, ends = np.array([(phone.start, phone.end) for phone in heard]).reshape(-1, 2).T
     place = match(written, said)
-    anchors = _anchors(place, np.append(said, -1)[place] == written, first_phones, starts, ends)
+    anchors = _anchors(written, place, np.append(said, -1)[place] == written, first_phones, starts, ends)
 
     matched = np.flatnonzero(place != AWAY)
     matched_times = np.concatenate([[0], starts[place[matched]], [seconds]])
@@ -61,7 +62,12 @@ def sections(script: Script, heard: Sequence[Interval], net: HMnet, seconds: flo
 
 
 def _anchors(
-    place: np.ndarray, is_same: np.ndarray, first_phones: np.ndarray, starts: np.ndarray, ends: np.ndarray
+    written: np.ndarray,
+    place: np.ndarray,
+    is_same: np.ndarray,
+    first_phones: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
 ) -> _Anchors:
     """`place` and `is_same` are by written phone; `starts` and `ends` are by heard phone."""
     item = np.arange(1, len(first_phones) - 1)
@@ -73,7 +79,9 @@ def _anchors(
     merit = agreement + _PAUSE_MERIT * np.minimum(after - before, _PAUSE_S)
     run_agrees = np.convolve(is_same, np.ones(2 * _RUN, int))[phone + _RUN - 1] == 2 * _RUN
     run_is_unbroken = place.take(phone + _RUN - 1, mode="clip") - place.take(phone - _RUN, mode="clip") == 2 * _RUN - 1
-    return _Anchors(np.round((before + after) / 2, 2), item, merit, run_agrees & run_is_unbroken)
+    run = np.sort(written.take(phone[:, None] + np.arange(-_RUN, _RUN), mode="clip"))
+    run_is_varied = np.count_nonzero(np.diff(run), axis=1) + 1 >= _DISTINCT
+    return _Anchors(np.round((before + after) / 2, 2), item, merit, run_agrees & run_is_unbroken & run_is_varied)
 
 
 def _next_cut(anchors: _Anchors, now: float, seconds: float) -> tuple[float, int | None] | None:

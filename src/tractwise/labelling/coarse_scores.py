@@ -16,6 +16,7 @@ _FLOOR = 1e-4
 _UNEXPECTED_SPEECH = 0.08  # an aside,
 _UNSPELT_SPEECH = 0.11  # a placeholder, which the transcript led us to expect,
 _OTHER_OF_MANNER = 0.018  # or a consonant that sounds like another of its manner.
+_USUAL_CERTAINTY = 0.5  # the mean posterior of the likeliest phone, for which those values are meant
 # A vowel that is heard d steps away on the IPA chart is worth  _NEAR · exp(-d² / 2 _NEAR_SD²) + _FAR.
 _NEAR, _NEAR_SD, _FAR = 0.5, 0.9, 0.005
 _VOWEL_OBSERVATIONS = 4.5  # a vowel's quality counts as at most so many frames, however slowly it is said
@@ -44,12 +45,15 @@ def coarse_scores(posteriors: np.ndarray, written: list[int], likeness: Likeness
     posteriors = posteriors.astype(np.float32)
     pause = posteriors[:, PAUSE]
     speech = (1 - pause).clip(0)
+    # Where the model is sure of no phone, even the right one has a low posterior, and any speech must score lower.
+    certainty = posteriors[:, PAUSE + 1 :].max(1).sum() / (speech.sum() + 1e-9)
+    speech *= min(certainty / _USUAL_CERTAINTY, 1) ** 2
     phones = posteriors + np.float32(_OTHER_OF_MANNER) * (posteriors @ likeness.same_manner)
     phones[:, PLACEHOLDER] = _UNSPELT_SPEECH * (speech + 0.1)
 
     vowels = posteriors[:, likeness.is_vowel]
     any_vowel = vowels.sum(1, keepdims=True) + np.float32(1e-9)
-    vowel_frames = _typical_length(any_vowel[:, 0] > 0.5)
+    vowel_frames = min(likeness.typical_vowel_frames(posteriors), _LONGEST_TYPICAL_VOWEL)
     counts = np.bincount(written, minlength=len(likeness.is_vowel))[likeness.is_vowel]
     worth = _NEAR * np.exp(-0.5 * (likeness.vowel_distance / _NEAR_SD) ** 2) + _FAR
     np.fill_diagonal(worth, 1)
@@ -61,12 +65,6 @@ def coarse_scores(posteriors: np.ndarray, written: list[int], likeness: Likeness
         [phones, 0.9 * pause + _UNEXPECTED_SPEECH * speech, 0.9 * pause + _UNSPELT_SPEECH * speech]
     )
     return CoarseScores(np.float32(_FRAME_WEIGHT) * np.log(columns + np.float32(_FLOOR)), vowel_frames)
-
-
-def _typical_length(in_vowel: np.ndarray) -> float:
-    """The median length of the runs of frames that sound like vowels, which tells a word list from running speech."""
-    lengths = np.diff(np.flatnonzero(np.diff(in_vowel, prepend=False, append=False)))[::2]
-    return min(float(np.median(lengths)), _LONGEST_TYPICAL_VOWEL) if len(lengths) else 1.0
 
 
 def _balanced(heard: np.ndarray, any_vowel: np.ndarray, written: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from tractwise.hmm.grammar import phone_grammar
 from tractwise.hmm.hmnet import PLACEHOLDER, HMnet
 from tractwise.hmm.search import viterbi
 from tractwise.hmm.search_graph import SearchGraph, SearchSettings
+from tractwise.labelling.likeness import likeness
 from tractwise.labelling.script import ScriptWriter
 from tractwise.language.lexicon import Lexicon
 from tractwise.scorers.features import Features
@@ -19,6 +20,7 @@ from tractwise.scorers.scorer import Input, Scorer
 from tractwise.scorers.sound import Sound
 from tractwise.scorers.state_scores import StateScores
 
+_SLOW_VOWEL_S = 0.18  # the median vowel lasts half as long in running speech
 _SURELY_SPEECH = 0.2  # a low bar, as losing speech is worse than labelling music
 
 
@@ -53,11 +55,12 @@ class Decoder:
         """Analyse samples at 16 kHz."""
         return Sound.of(samples, self.features.front_end)
 
-    def phone_posteriors(self, scores: np.ndarray) -> np.ndarray:
-        """Turn a scorer's `free_scores` [frame, state] into posteriors [frame, phone], all states being as likely."""
-        odds = np.exp(np.maximum(scores - scores.max(1, keepdims=True), -60))
-        phones = odds @ self._state_phones
-        return phones / np.maximum(phones.sum(1, keepdims=True), 1e-30)
+    def phone_posteriors(self, prepared: object) -> np.ndarray:
+        """Return the posteriors [frame, phone] of a sound from `Scorer.adapt`, all states being equally likely."""
+        posteriors = self._posteriors(self.scorer.free_scores(prepared))
+        if likeness(self.net.phones).typical_vowel_frames(posteriors) * self.features.step >= _SLOW_VOWEL_S:
+            return self._posteriors(self.scorer.free_scores(prepared, slow=True))
+        return posteriors
 
     def speech_share(self, sound: Sound) -> np.ndarray:
         """Return how far [frame] to believe that a frame's phones are speech and not music or noise, from 0 to 1."""
@@ -67,6 +70,11 @@ class Decoder:
             powers = band_powers(sound.samples)
         rows = (np.arange(sound.frames) * self.features.step * RATE / STEP).astype(int)
         return np.minimum(speech_probability(powers).take(rows, mode="clip") / np.float32(_SURELY_SPEECH), 1)
+
+    def _posteriors(self, scores: np.ndarray) -> np.ndarray:
+        odds = np.exp(np.maximum(scores - scores.max(1, keepdims=True), -60))
+        phones = odds @ self._state_phones
+        return phones / np.maximum(phones.sum(1, keepdims=True), 1e-30)
 
     @cached_property
     def _state_phones(self) -> np.ndarray:

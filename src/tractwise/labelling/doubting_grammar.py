@@ -27,6 +27,12 @@ class Costs(NamedTuple):
     pause: float
     beam: float
 
+    def weighted(self, weight: float) -> "Costs":
+        """Return them with each departure, and the beam, `weight` times as dear."""
+        return self._replace(
+            skip=weight * self.skip, repeat=weight * self.repeat, aside=weight * self.aside, beam=weight * self.beam
+        )
+
 
 WORD_COSTS = Costs(skip=4.0, skip_each=0.5, repeat=4.0, aside=6.0, pause=0.7, beam=30.0)
 # A phone transcript is made from the sound, so only whole passages of it are doubted.
@@ -83,7 +89,7 @@ def doubting_grammar(script: Script, costs: Costs, likeness: Likeness, vowel_fra
             builder.arcs.append((pause, pauses[later], -skip_cost(gap, later)))
         if gap and items[gap - 1].is_spoken and costs.repeat < inf:
             for node, weight in entries[gap - 1]:
-                builder.join(departures, node, weight - costs.repeat)
+                builder.join([*arrivals, (pause, 0.0)], node, weight - costs.repeat)
         # A transcript may begin before its sound, or run on after it, by any amount.
         builder.join([way for way in departures if way[0] != EDGE], EDGE, -skip_cost(gap, len(items), each=0))
         if gap:

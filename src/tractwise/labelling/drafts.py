@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tractwise.corpus.records import Interval
-from tractwise.hmm.hmnet import PAUSE_STATES, PLACEHOLDER, PLACEHOLDER_STATES
+from tractwise.hmm.hmnet import PAUSE, PAUSE_STATES, PLACEHOLDER, PLACEHOLDER_STATES
 from tractwise.hmm.search_graph import SearchGraph
 from tractwise.labelling.coarse_scores import STEP_S
 from tractwise.labelling.decoding import BestPath, Decoder
@@ -19,6 +19,7 @@ from tractwise.scorers.sound import Sound
 
 _MARGIN_S = 2 * STEP_S  # by which the placement may miss the edge of a word
 _FORBIDDEN = 5.0  # the cost, at each frame, of putting a word where the placement found something else
+_SURELY_NO_PAUSE = 0.1  # the posterior of a pause under which a frame in a placed word may not become one
 _OTHER_SOUND = 0.7  # likewise, of calling a frame at the edge of such a stretch a part of it
 
 
@@ -62,7 +63,10 @@ def draft_items(
     for aside in placement.asides:
         _reserve(scores.values, PAUSE_STATES, aside.start, aside.end, step)
     for item, placed in zip(said.items, placement.placed, strict=True):
-        if not item.is_spoken:
+        if item.is_spoken:
+            inside = _frames(placed.start + _MARGIN_S, placed.end - _MARGIN_S, step)
+            scores.values[inside, PAUSE_STATES] -= _FORBIDDEN * (posteriors[inside, PAUSE, None] < _SURELY_NO_PAUSE)
+        else:
             _reserve(scores.values, PLACEHOLDER_STATES, placed.start, placed.end, step)
     path = BestPath.through(scores, search)
     if not len(path.node):
@@ -86,9 +90,13 @@ def draft_items(
     return items
 
 
+def _frames(start: float, end: float, step: float) -> slice:
+    return slice(max(round(start / step), 0), max(round(end / step), 0))
+
+
 def _reserve(scores: np.ndarray, states: slice, start: float, end: float, step: float) -> None:
-    """Change `scores` [frame, column] so that these states take the time from `start` to `end`, give or take a margin."""
-    around = scores[max(round((start - _MARGIN_S) / step), 0) : max(round((end + _MARGIN_S) / step), 0)]
+    """Change `scores` [frame, column] so that these states take `start` to `end`, give or take a margin."""
+    around = scores[_frames(start - _MARGIN_S, end + _MARGIN_S, step)]
     around[:, states] = np.maximum(around[:, states], around.max(1, keepdims=True, initial=-np.inf) - _OTHER_SOUND)
-    inside = scores[max(round((start + _MARGIN_S) / step), 0) : max(round((end - _MARGIN_S) / step), 0)]
+    inside = scores[_frames(start + _MARGIN_S, end - _MARGIN_S, step)]
     inside[:, states] = inside.max(1, keepdims=True, initial=-np.inf) + _FORBIDDEN

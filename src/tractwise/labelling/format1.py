@@ -6,7 +6,7 @@ import numpy as np
 
 from tractwise.scorers.encoder import DEFAULT_DIGEST, DEFAULT_ENCODER, DEFAULT_REVISION
 
-# The search settings that were constants of the program in format 1.
+# The search settings, of which a file of format 1 held only a network's scale and penalty.
 _SEARCH = {
     "acoustic_scale": 1.56,
     "duration_weight": 0.3,
@@ -15,12 +15,13 @@ _SEARCH = {
     "placeholder_cost": 0.7,
     "pause_bonus": 0.08,
     "loud_pause_cost": 0.0,
+    "departure_weight": 2.0,
     "phone_beam": 8.0,
     "word_beam": 14.0,
     "forced_beam": 25.0,
     "first_pass_beam_share": 0.6,
 }
-_NETWORK_SEARCH = {"pause_bonus": 0.0, "loud_pause_cost": 0.5}
+_NETWORK_SEARCH = {"pause_bonus": 0.0, "loud_pause_cost": 0.5, "departure_weight": 1.0}
 
 _MIXTURES = {"mixtures": "mixtures", "sketch": "first_pass", "pooled": "pooled", "warps/voice": "vtln"}
 _MIXTURE_FIELDS = {"gaussians/mean": "means", "gaussians/variance": "variances", "weight": "weights", "state": "states"}

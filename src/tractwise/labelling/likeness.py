@@ -32,6 +32,12 @@ class Likeness(NamedTuple):
     same_manner: np.ndarray
     vowel_distance: np.ndarray  # [vowel, vowel], in steps on the chart
 
+    def typical_vowel_frames(self, posteriors: np.ndarray) -> float:
+        """Return the median length of the runs of `posteriors` [frame, phone] that sound like vowels, or else 1."""
+        in_vowel = posteriors[:, self.is_vowel].sum(1) > 0.5
+        lengths = np.diff(np.flatnonzero(np.diff(in_vowel, prepend=False, append=False)))[::2]
+        return float(np.median(lengths)) if len(lengths) else 1.0
+
 
 @lru_cache(16)
 def likeness(labels: tuple[str, ...]) -> Likeness:

@@ -31,7 +31,7 @@ def place_long(decoder: Decoder, read: Reader, seconds: float, script: Script, *
             continue
         # Each piece is adapted to alone, as the recording may hold more than one voice.
         [prepared] = decoder.scorer.adapt(Speaker() if adapt else None, [sound], [decoder.phone_search])
-        fine = decoder.phone_posteriors(decoder.scorer.free_scores(prepared))
+        fine = decoder.phone_posteriors(prepared)
         coarse = coarse_posteriors(fine, decoder.speech_share(sound), decoder.features.step)
         rows = posteriors[round(start / STEP_S) :][: len(coarse)]
         rows[:] = coarse[: len(rows)]
@@ -43,7 +43,12 @@ def place_long(decoder: Decoder, read: Reader, seconds: float, script: Script, *
     for section in sections(script, heard, decoder.net, seconds) if needs_anchors else [whole]:
         first, stop = round(section.start / STEP_S), round(section.end / STEP_S)
         if stop > first:
-            found = place(script.part(section.items), posteriors[first:stop], likeness(decoder.net.phones))
+            found = place(
+                script.part(section.items),
+                posteriors[first:stop],
+                likeness(decoder.net.phones),
+                decoder.settings.departure_weight,
+            )
             _append(placement, found.moved(first * STEP_S).renumbered(section.items))
     return placement
 

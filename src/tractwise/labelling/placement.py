@@ -21,6 +21,8 @@ from tractwise.labelling.script import Script
 _MOST_RESTORED = 3  # words that one aside may stand for
 _SHORTEST_PHONE_S, _LONGEST_PHONE_S = 0.035, 0.3  # the mean length of a word's phones lies between these
 _SHORTEST_ASIDE_S = 0.06
+_LEAST_FIT_OF_A_REPEAT = -0.7  # its mean score at a frame; what fits worse is called other speech
+_WIDE_BEAM, _MOST_CELLS = 600.0, 10**7  # for a second search, if its frames times its nodes are so few
 
 
 class Placed(NamedTuple):
@@ -63,25 +65,31 @@ class Placement(NamedTuple):
         )
 
 
-def place(script: Script, posteriors: np.ndarray, likeness: Likeness) -> Placement:
+def place(script: Script, posteriors: np.ndarray, likeness: Likeness, departure_weight: float = 1.0) -> Placement:
     """Place a script's items in `coarse_posteriors` [frame, phone]."""
-    costs = WORD_COSTS if script.has_words else PHONE_COSTS
+    costs = (WORD_COSTS if script.has_words else PHONE_COSTS).weighted(departure_weight)
     scores, vowel_frames = coarse_scores(posteriors, script.plain_phones, likeness)
     grammar = doubting_grammar(script, costs, likeness, vowel_frames)
     graph = _as_graph(grammar, columns=scores.shape[1])
-    _, path = viterbi(graph, scores, costs.beam)
-    agreement = _agreement(script, grammar, graph, scores, path, costs.beam)
+    beam = costs.beam
+    _, path = viterbi(graph, scores, beam)
+    if _may_be_lost(grammar, path, len(script.items)) and len(path) * len(grammar.phone) <= _MOST_CELLS:
+        beam = _WIDE_BEAM
+        _, path = viterbi(graph, scores, beam)
+    agreement = _agreement(script, grammar, graph, scores, path, beam)
     fit = scores[np.arange(len(path)), graph.state[path]]
 
     placed: list[Placed] = []
     asides = _asides(grammar.phone[path] == ASIDE, posteriors[:, PAUSE] < 0.5)
     kept_fit = -np.inf
     for item, first, stop in _sayings(grammar, path):
-        saying = Placed(item, first * STEP_S, stop * STEP_S, float(agreement[first:stop].max()))
+        saying = Placed(item, first * STEP_S, stop * STEP_S, float(np.median(agreement[first:stop])))
         own_fit = fit[first:stop].mean()
         if placed and placed[-1].item == item:  # of two sayings, the one that sounds more like the word is kept
             extra = placed.pop() if own_fit >= kept_fit else saying
-            asides.append(Aside(extra.start, extra.end, item))
+            asides.append(
+                Aside(extra.start, extra.end, item if min(own_fit, kept_fit) > _LEAST_FIT_OF_A_REPEAT else None)
+            )
             if extra is saying:
                 continue
         placed.append(saying)
@@ -102,6 +110,16 @@ def _as_graph(grammar: Grammar, columns: int) -> Graph:
     return Graph(grammar.phone % columns, nodes, first, grammar.target[inner], grammar.weight[inner], initial, final)
 
 
+def _may_be_lost(grammar: Grammar, path: np.ndarray, items: int) -> bool:
+    """Whether a path has both long asides and several unspoken words, so that the beam may have dropped a better one.
+
+    That happens when speech that the transcript omits is like a later passage of it.
+    """
+    aside_s = STEP_S * np.count_nonzero(grammar.phone[path] == ASIDE)
+    placed = np.unique(grammar.word[path])
+    return bool(aside_s > 1 and items - np.count_nonzero(placed >= 0) >= 3)
+
+
 def _sayings(grammar: Grammar, path: np.ndarray) -> list[tuple[int, int, int]]:
     """The item, first frame and end frame of each saying of an item along a path."""
     entered = np.diff(path, prepend=-1) != 0
@@ -117,7 +135,7 @@ def _agreement(
     sounds: dict[object, int] = {}
     sound_of_item = [sounds.setdefault(item.variants, len(sounds)) for item in script.items]
     sound_of_node = np.array([*sound_of_item, -1])[grammar.word]
-    _, found = node_posteriors(graph, scores, beam)
+    _, found = node_posteriors(graph, scores, beam, least=0.002)
     agrees = sound_of_node[found.state] == sound_of_node[path[found.frame]]
     return np.bincount(found.frame, found.weight * agrees, len(path))
 

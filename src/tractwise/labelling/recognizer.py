@@ -86,7 +86,7 @@ def _recognized(decoder: Decoder, sound: Sound, prepared: object, vocabulary: Vo
     if not len(path.node):
         return Alignment()
     found = path_phones(decoder, vocabulary.search, path, sound)
-    posteriors = decoder.phone_posteriors(decoder.scorer.free_scores(prepared))
+    posteriors = decoder.phone_posteriors(prepared)
     confidences = np.round(found.means(found.own(posteriors)), 3).tolist()
     is_speech = found.means(decoder.speech_share(sound)) > 0.5
 

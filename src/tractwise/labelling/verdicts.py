@@ -1,4 +1,4 @@
-"""From drafts to alignments: each word's confidence and flags, and a sentence for each departure from the transcript."""
+"""From drafts to alignments: each word's confidence and flags, and a sentence for each mismatch."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from tractwise.labelling.drafts import Draft
 from tractwise.labelling.script import Item
 from tractwise.labelling.verification import Evidence, Surroundings, word_confidences
 
-MISMATCH_BELOW = 0.7  # a word with less confidence than this is flagged
+MISMATCH_BELOW = 0.6  # a word with less confidence than this is flagged
 OTHER_SOUND = "There is speech or other sound that the transcript lacks."
 _PHONES_TOGETHER = 4  # a phone transcript is verified in groups of about a word's length
 _PAUSE_S = 0.03

@@ -69,6 +69,10 @@ def word_confidences(utterances: Sequence[Evidence], verifier: str) -> list[np.n
     x = (word_features(utterances) - weights["mean"]) / weights["sd"]
     hidden = np.tanh(x.clip(-4, 4) @ weights["hidden"] + weights["hidden_bias"])
     confidence = 1 / (1 + np.exp(-(hidden @ weights["output"] + weights["output_bias"])))
+    # A word between pauses, as in a list, may sound right and still have taken the place of a like one. The network
+    # has met no such lists, but there the placement's own posterior is the probability that the place is right.
+    places = [row for own in utterances for row in own.surroundings]
+    confidence *= [row.posterior if row.pause_before and row.pause_after and row.posterior else 1 for row in places]
     return np.split(confidence, np.cumsum([len(own.surroundings) for own in utterances])[:-1])
 
 

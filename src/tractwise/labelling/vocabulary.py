@@ -10,6 +10,7 @@ from tractwise.corpus.records import UNKNOWN, Utterance
 from tractwise.errors import listing
 from tractwise.hmm.hmnet import PLACEHOLDER
 from tractwise.labelling.script import Item, Script
+from tractwise.language.lexicon import lexicon_key
 from tractwise.language.marks import WordKind
 from tractwise.problem_kinds import ProblemKind
 
@@ -39,7 +40,9 @@ def vocabulary_problems(utterances: Sequence[Utterance], scripts: Sequence[Scrip
     if not counts:
         return []
     totals = Counter((kind, name) for _, kind, name in counts.elements())
-    log.warning("Unknown: %s", listing(f"{name} ({count})" for (_, name), count in totals.most_common()))
+    log.warning(
+        "Not in the lexicon or the model: %s", listing(f"{name} ({count})" for (_, name), count in totals.most_common())
+    )
 
     problems = []
     unknown, everything = unknown_share(scripts)
@@ -59,7 +62,7 @@ def _gaps(item: Item) -> Iterator[tuple[ProblemKind, str]]:
     if item.word.kind is WordKind.UNKNOWN:
         yield ProblemKind.UNKNOWN_WORD, item.word.spelling
     if Flag.GUESSED_PRONUNCIATION in item.word.flags:
-        yield ProblemKind.GUESSED_PRONUNCIATION, item.word.spelling
+        yield ProblemKind.GUESSED_PRONUNCIATION, lexicon_key(item.word.spelling)
     for variant, labels in zip(item.variants, item.labels, strict=True):
         if PLACEHOLDER in variant:
             for phone, label in zip(variant, labels, strict=True):

@@ -119,7 +119,7 @@ class ClusterScorer:
     def scores(self, sound: GaussianInput, search: SearchGraph) -> StateScores:
         return self.gaussian.scores(sound, search)
 
-    def free_scores(self, sound: GaussianInput) -> np.ndarray:
+    def free_scores(self, sound: GaussianInput, *, slow: bool = False) -> np.ndarray:
         return self.gaussian.free_scores(sound)
 
     def parts(self) -> dict[str, Part]:

@@ -98,7 +98,7 @@ class GaussianScorer:
         scale = search.settings.acoustic_scale / sound.frames_per_phone
         return mixture_scores(sound.mixtures, sound.features, search, scale)
 
-    def free_scores(self, sound: GaussianInput) -> np.ndarray:
+    def free_scores(self, sound: GaussianInput, *, slow: bool = False) -> np.ndarray:
         return sound.single_gaussians.scores(sound.features) * np.float32(_FRAME_SCALE)
 
     def normalised_cepstra(self, speaker: Speaker, sounds: Sequence[Sound]) -> list[np.ndarray]:

@@ -19,7 +19,9 @@ from tractwise.scorers.state_scores import StateScores
 from tractwise.scorers.vtln import ReferenceSpeaker, VtlnStatistics, warped_cepstra
 
 # A network that doubts a phone would rather call it a pause, so in alignment a loud pause has a cost.
-NETWORK_SETTINGS = SearchSettings(acoustic_scale=0.4, phone_penalty=-0.7, pause_bonus=0.0, loud_pause_cost=0.5)
+NETWORK_SETTINGS = SearchSettings(
+    acoustic_scale=0.4, phone_penalty=-0.7, pause_bonus=0.0, loud_pause_cost=0.5, departure_weight=1.0
+)
 
 
 @dataclass
@@ -78,7 +80,10 @@ class NetworkScorer:
             values[sound.sound.loud, PAUSE_STATES] -= search.settings.loud_pause_cost
         return StateScores(values, search.graph)
 
-    def free_scores(self, sound: NetworkInput) -> np.ndarray:
+    def free_scores(self, sound: NetworkInput, *, slow: bool = False) -> np.ndarray:
+        if slow and not self.encoder:  # at twice its speed, it is more like the speech that the network has heard
+            mel = network.normalised_mel(sound.sound.analysis[::2], sound.warp or 1.0, sound.spectrum_sums)
+            return np.repeat(network.logits(self.weights, mel, sound.warp), 2, axis=0)[: sound.sound.frames]
         if sound.logits is None:
             mel = network.normalised_mel(sound.sound.analysis, sound.warp or 1.0, sound.spectrum_sums)
             encoded = None

@@ -31,8 +31,11 @@ class Scorer(Protocol[Input]):
     def scores(self, sound: Input, search: SearchGraph) -> StateScores:
         """Return the scaled log scores of at least those states that the search needs."""
 
-    def free_scores(self, sound: Input) -> np.ndarray:
-        """Return log scores [frame, state] of all states, scaled so that each frame's softmax is its posterior."""
+    def free_scores(self, sound: Input, *, slow: bool = False) -> np.ndarray:
+        """Return log scores [frame, state] of all states, scaled so that each frame's softmax is its posterior.
+
+        `slow` says that the speech has about half the usual rate, as in a word list, which a scorer may allow for.
+        """
 
     def parts(self) -> dict[str, Part]:
         """Return all that a model file must hold of it."""
