@@ -3,7 +3,7 @@
 A sample rate is only an upper limit: telephone speech is often stored at 16 kHz or more. The upper edge shows in the
 long-term spectrum. The lower edge shows in the harmonics that the voice's pitch promises and the spectrum lacks. The
 thresholds were set on filtered copies of LibriSpeech and speechocean762's training speakers, with
-Hillenbrand's recordings as wide-band speech whose bass is weak.
+TIMIT and Hillenbrand's recordings as wide-band speech whose bass is weak.
 """
 
 from itertools import compress
@@ -31,13 +31,15 @@ _NEUTRAL_TREBLE_DB, _TREBLE_DB_PER_NAT = -25, 4  # as evidence: where it is none
 _SLOPE_STEPS, _SLOPE_DB = slice(18, 20), -10  # a telephone's filter is this far down by 4.5 to 5 kHz
 _ROLL_OFF_DB = 15  # a band that fades out ends where it is this far below the middle frequencies
 
-# Some lines pass all that 8 kHz sampling allows, which shows at 3.5 to 3.75 kHz.
+# Sound that was only sampled at 8 kHz, and some telephone lines, fill all that this rate allows. That shows
+# at 3.5 to 3.75 kHz.
 _NYQUIST_OF_TELEPHONE_HZ = 4000
 _JUST_BEYOND_STEP, _JUST_BEYOND_DB = 14, -8
 
 # Quantisation noise can hide the lack of treble. It is flat from 5.25 to 7.75 kHz, as speech is not.
 _NOISE_STEPS = slice(21, 31)
-_FLAT_DB = 1.8
+_FLAT_DB = 1.1  # the standard deviation of its levels
+_F4_STEPS, _F4_DB = slice(16, 18), -6  # a level above this from 4 to 4.5 kHz is a formant, whatever noise follows
 
 _FFT_SIZE = 1024
 _BIN_HZ = RATE / _FFT_SIZE
@@ -54,8 +56,9 @@ _NOISE_FLOOR_DB = 50  # a harmonic cannot be seen to fall further
 _MOST_TOKEN_EVIDENCE = 3  # in nats, as the pitch of one token may be wrong
 _PRIOR_TOKENS = 2  # the mean evidence of a few tokens shrinks as if so many more had none
 
-# The mean evidence at which the bass counts as lost: if the treble is weak, if it is noise, and if it is whole.
-_LOST_IF_WEAK, _LOST_IF_NOISE, _LOST_IF_WHOLE = -0.7, 0.3, 1.5
+# The mean evidence at which the bass counts as lost: if the treble is weak, if noise or sampling at 8 kHz could
+# explain it without a telephone, and if it is whole.
+_LOST_IF_WEAK, _LOST_IF_UNCLEAR, _LOST_IF_WHOLE = -0.7, 0.3, 1.5
 
 _ENOUGH_TOKENS = 10  # a recording with fewer is judged together with the speaker's others that are like it
 _SPEAKER_EVIDENCE = 5  # in nats: how strongly those others suggest that it came through the same channel
@@ -127,10 +130,11 @@ def _band(evidence: BandEvidence) -> Band:
 
     weak_db = _WEAK_TREBLE_DB - _ONE_VOWEL_DB / len(evidence.steps)
     slopes_down = treble_db < weak_db and levels_db[_SLOPE_STEPS].mean() < _SLOPE_DB
-    treble_is_weak = slopes_down or upper < _NYQUIST_OF_TELEPHONE_HZ
-    treble_is_noise = levels_db[_NOISE_STEPS].std() < _FLAT_DB
+    treble_is_weak = (slopes_down or upper < _NYQUIST_OF_TELEPHONE_HZ) and not fills_telephone_rate
+    treble_is_noise = levels_db[_NOISE_STEPS].std() < _FLAT_DB and levels_db[_F4_STEPS].max() < _F4_DB
+    treble_is_unclear = treble_is_noise or fills_telephone_rate
     lost_bass = _shrunk_mean(_lost_bass_evidence(evidence, _GENTLE_DB_PER_OCTAVE))
-    if (treble_is_weak and lost_bass > _LOST_IF_WEAK) or (treble_is_noise and lost_bass > _LOST_IF_NOISE):
+    if (treble_is_weak and lost_bass > _LOST_IF_WEAK) or (treble_is_unclear and lost_bass > _LOST_IF_UNCLEAR):
         return Band(_lower_edge_hz(evidence.bass), upper if fills_telephone_rate else min(upper, TELEPHONE.upper))
     if _shrunk_mean(_lost_bass_evidence(evidence, _STEEP_DB_PER_OCTAVE)) > _LOST_IF_WHOLE:
         return Band(_lower_edge_hz(evidence.bass), upper)
@@ -143,7 +147,7 @@ def _cliff_hz(steps: np.ndarray) -> float:
     loudest_beyond = np.maximum.accumulate(power[::-1])[::-1]
     below = np.minimum(power[_EDGE_STEPS - 1], power[_EDGE_STEPS - 2])
     cliffs = _EDGE_STEPS[below > _CLIFF * loudest_beyond[_EDGE_STEPS + 1]]
-    return _STEP_HZ * cliffs[0] + 50 if len(cliffs) else np.inf
+    return float(_STEP_HZ * cliffs[0] + 50) if len(cliffs) else np.inf
 
 
 def _levels_db(steps: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numba
 import numpy as np
 
 from tractwise.acoustics.formants import RATE
@@ -64,8 +65,8 @@ def _read(tokens: Sequence[Token]) -> Excerpt:
         samples, file_rate = read_audio(span)
     except TractwiseError as error:
         samples, file_rate, problem = np.zeros(0, np.float32), RATE, as_problem(first.recording, error)
-    middles = _times(tokens, np.array([0.5]))[:, 0] - start
-    raw_middles = _frames(samples, file_rate, middles, round(_MIDDLE_S * file_rate))
+    middles = _times(tokens, np.array([0.5])) - start
+    raw_middles = _frames(samples, file_rate, middles, round(_MIDDLE_S * file_rate))[:, 0]
     return Excerpt(tokens, resample(samples, file_rate, RATE), start, file_rate, raw_middles, problem)
 
 
@@ -74,9 +75,14 @@ def _times(tokens: Sequence[Token], shares: np.ndarray) -> np.ndarray:
     return np.array([(token.start, token.end) for token in tokens]) @ [1 - shares, shares]
 
 
+@numba.njit(cache=True, nogil=True)
 def _frames(samples: np.ndarray, rate: int, times: np.ndarray, length: int) -> np.ndarray:
-    """Cut frames [..., sample] centred at `times` [...], which count from the first sample."""
-    padded = np.zeros(len(samples) + 2 * length, np.float32)
-    padded[length // 2 : length // 2 + len(samples)] = samples
-    windows = np.lib.stride_tricks.sliding_window_view(padded, length)
-    return windows[np.rint(times * rate).astype(int).clip(0, len(windows) - 1)]
+    """Cut frames [token, time, sample] centred at `times` [token, time], which count from the first sample."""
+    tokens, count = times.shape
+    frames = np.zeros((tokens, count, length), np.float32)
+    for token in range(tokens):
+        for time in range(count):
+            first = int(np.rint(times[token, time] * rate)) - length // 2
+            for sample in range(max(-first, 0), min(len(samples) - first, length)):
+                frames[token, time, sample] = samples[first + sample]
+    return frames
