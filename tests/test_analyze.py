@@ -81,7 +81,8 @@ def test_a_messy_folder(examples, tmp_path):
     assert found.vowels.query("speaker == 'kept'")[["start_s", "vowel"]].to_numpy().tolist() == [[0.345, "æ"]]
     assert found.speakers.vtl_cm.notna().all()
     problems = set(pd.read_csv(tmp_path / "problems.csv").set_index("recording").problem.items())
-    assert problems >= {("broken/dog", "unreadable audio"), ("told/dog", "unknown word")}
+    assert problems >= {("broken/dog", "unreadable audio"), ("told/dog", "guessed pronunciation")}
+    assert (tmp_path / "guessed.dict").read_text().split()[:2] == ["bobzqx", "B"]
     page = found.report.read_text(encoding="utf-8")
     for way in ("already labelled", "aligned", "recognised", "left out"):
         assert f"<b>1</b> recording {way}" in page
@@ -115,10 +116,11 @@ def test_labels_are_saved_when_none_is_a_vowel(found, tmp_path):
     assert tractwise.analyze(corpus, vowels="V1").vowels.vowel.tolist() == ["V1"]
 
 
-def test_silence_is_an_error(tmp_path):
+def test_silence_is_an_error_that_leaves_its_problems_written(tmp_path):
     soundfile.write(tmp_path / "quiet.wav", np.zeros(16000), 16000)
     with pytest.raises(tractwise.TractwiseError):
-        tractwise.analyze(tmp_path / "quiet.wav")
+        tractwise.analyze(tmp_path / "quiet.wav", tmp_path / "out")
+    assert "no speech" in pd.read_csv(tmp_path / "out" / "problems.csv").problem.tolist()
 
 
 def test_a_corpus_whose_every_vowel_is_a_mismatch_still_gets_its_tables(found, tmp_path):

@@ -2,8 +2,8 @@
 
 A sample rate is only an upper limit: telephone speech is often stored at 16 kHz or more. The upper edge shows in the
 long-term spectrum. The lower edge shows in the harmonics that the voice's pitch promises and the spectrum lacks. The
-thresholds were set on filtered copies of LibriSpeech and speechocean762's training speakers, with
-TIMIT and Hillenbrand's recordings as wide-band speech whose bass is weak.
+thresholds were set on filtered copies of LibriSpeech and speechocean762's training speakers, with TIMIT and
+Hillenbrand's recordings as wide-band speech whose bass is weak.
 """
 
 from itertools import compress
@@ -22,7 +22,7 @@ _EDGE_STEPS = np.arange(13, 29)  # a band may end from 3,250 to 7,000 Hz
 _CLIFF = 300  # the fall in power, within two steps, that marks an edge by itself
 _NYQUIST_SHARE = 0.95  # above this, the anti-aliasing filter has set in
 
-# The treble is the level from 6 to 7 kHz over that from 2 to 3.25 kHz, after pre-emphasis.
+# The treble is the highest level from 6 to 7 kHz over that from 2 to 3.25 kHz, after pre-emphasis.
 _TREBLE_STEPS, _MID_STEPS = slice(24, 28), slice(8, 13)
 _WEAK_TREBLE_DB = -33  # few wide-band voices have less
 _ONE_VOWEL_DB = 12  # a single vowel may have this much less than its voice
@@ -31,7 +31,7 @@ _NEUTRAL_TREBLE_DB, _TREBLE_DB_PER_NAT = -25, 4  # as evidence: where it is none
 _SLOPE_STEPS, _SLOPE_DB = slice(18, 20), -10  # a telephone's filter is this far down by 4.5 to 5 kHz
 _ROLL_OFF_DB = 15  # a band that fades out ends where it is this far below the middle frequencies
 
-# Sound that was only sampled at 8 kHz, and some telephone lines, fill all that this rate allows. That shows
+# Sound that was only sampled at 8 kHz, and some telephone lines, fill all that this rate allows, which shows
 # at 3.5 to 3.75 kHz.
 _NYQUIST_OF_TELEPHONE_HZ = 4000
 _JUST_BEYOND_STEP, _JUST_BEYOND_DB = 14, -8
@@ -39,6 +39,7 @@ _JUST_BEYOND_STEP, _JUST_BEYOND_DB = 14, -8
 # Quantisation noise can hide the lack of treble. It is flat from 5.25 to 7.75 kHz, as speech is not.
 _NOISE_STEPS = slice(21, 31)
 _FLAT_DB = 1.1  # the standard deviation of its levels
+_ONE_VOWEL_FLAT_DB = 0.7  # and what chance adds to that in a single vowel
 _F4_STEPS, _F4_DB = slice(16, 18), -6  # a level above this from 4 to 4.5 kHz is a formant, whatever noise follows
 
 _FFT_SIZE = 1024
@@ -131,7 +132,8 @@ def _band(evidence: BandEvidence) -> Band:
     weak_db = _WEAK_TREBLE_DB - _ONE_VOWEL_DB / len(evidence.steps)
     slopes_down = treble_db < weak_db and levels_db[_SLOPE_STEPS].mean() < _SLOPE_DB
     treble_is_weak = (slopes_down or upper < _NYQUIST_OF_TELEPHONE_HZ) and not fills_telephone_rate
-    treble_is_noise = levels_db[_NOISE_STEPS].std() < _FLAT_DB and levels_db[_F4_STEPS].max() < _F4_DB
+    flat_db = _FLAT_DB + _ONE_VOWEL_FLAT_DB / len(evidence.steps)
+    treble_is_noise = levels_db[_NOISE_STEPS].std() < flat_db and levels_db[_F4_STEPS].max() < _F4_DB
     treble_is_unclear = treble_is_noise or fills_telephone_rate
     lost_bass = _shrunk_mean(_lost_bass_evidence(evidence, _GENTLE_DB_PER_OCTAVE))
     if (treble_is_weak and lost_bass > _LOST_IF_WEAK) or (treble_is_unclear and lost_bass > _LOST_IF_UNCLEAR):

@@ -17,7 +17,9 @@ from tractwise.formats.read import read_corpus
 from tractwise.jobs.labelling import LexiconSource, ModelSource, with_phones
 from tractwise.jobs.measure import check_measured
 from tractwise.jobs.options import command
+from tractwise.jobs.problems import problems_written
 from tractwise.jobs.tract import tract_table
+from tractwise.labelling.guesses import write_guesses
 from tractwise.measures.vowel_table import measure_vowels
 from tractwise.measures.vowels import VowelNames, vowel_tokens
 from tractwise.problem_kinds import ProblemKind
@@ -55,14 +57,17 @@ def analyze(
     Phone boundaries that exist are kept, transcripts are aligned, and speech without either is recognised.
 
     Args:
-        output: a folder for `textgrids/`, `vowels.csv`, `speakers.csv`, `problems.csv` and `report.html`.
+        output: a folder for `textgrids/`, `vowels.csv`, `speakers.csv`, `problems.csv`, `report.html` and, if any
+            pronunciation was guessed, `guessed.dict`.
         vowels: the labels to measure, as in `measure`.
     """
     check_output(output, source, model, lexicon, folder=True)
     given = read_corpus(source)
-    corpus = with_phones(given, model=model, lexicon=lexicon)
+    with problems_written(output):
+        corpus = with_phones(given, model=model, lexicon=lexicon)
     if output is not None:  # now, so that the labels are safe if measuring fails
         write_textgrids(corpus, Path(output, "textgrids"))
+        write_guesses(corpus, Path(output, "guessed.dict"), lexicon)
         write_problems(corpus.problems, Path(output, "problems.csv"))
 
     try:
