@@ -127,8 +127,8 @@ def conditions(data, model):
     for name, harm in harms.items():
         rng, corpus = np.random.default_rng(0), Corpus([])
         with tempfile.TemporaryDirectory() as folder:
-            for u, samples in zip(clean.utterances, sounds, strict=True):
-                path, harmed = Path(folder, f"{u.id}.wav"), harm(samples, rng)
+            for number, (u, samples) in enumerate(zip(clean.utterances, sounds, strict=True)):
+                path, harmed = Path(folder, f"{number}.wav"), harm(samples, rng)
                 soundfile.write(path, 0.5 * harmed / np.abs(harmed).max(), RATE)
                 corpus.utterances.append(replace(u, path=path, words=(), phones=()))
             show(f"LibriSpeech, {name}", errors(corpus, model))
