@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -6,7 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tractwise.corpus.cutting import cut_at_quiet_moments, cut_to_length, split_aligned, with_boundaries
+from tractwise.corpus.cutting import (
+    cut_at_quiet_moments,
+    cut_to_length,
+    split_aligned,
+    with_boundaries,
+    without_flagged,
+)
+from tractwise.corpus.flags import Flag, FlaggedSpan
 from tractwise.corpus.records import Interval, Utterance
 
 BARE = Utterance("a", "a", "ann", Path("a.wav"))
@@ -53,3 +61,17 @@ def test_sound_is_cut_in_its_pauses_and_not_in_a_stops_closure():
     pieces = list(cut_at_quiet_moments(lambda start, end: samples[round(start * 16000) : round(end * 16000)], 60))
     assert [start for start, _ in pieces] == pytest.approx([0, 20, 41], abs=0.02)
     assert np.array_equal(np.concatenate([piece for _, piece in pieces]), samples)
+
+
+@given(st.sets(st.integers(0, 35)), st.sets(st.integers(1, 11)))
+def test_exactly_the_words_with_a_flagged_phone_are_cut_out_and_no_flagged_sound_is_left(phones, pauses):
+    whole = spoken([0.3 * (word in pauses) for word in range(12)])
+    spans = [whole.phones[i][:2] for i in phones] + [(whole.words[i - 1].end, whole.words[i].start) for i in pauses]
+    flags = [FlaggedSpan(*span, Flag.TRANSCRIPT_MISMATCH) for span in spans] + [FlaggedSpan(0, 99, Flag.UNSURE_WORD)]
+    pieces = without_flagged(replace(whole, flags=tuple(flags)), {Flag.TRANSCRIPT_MISMATCH})
+    wrong = {whole.phones[i].label for i in phones}
+    assert [word for piece in pieces for word in piece.text] == [word for word in whole.text if word not in wrong]
+    for piece in pieces:
+        assert piece.phone_text == tuple(np.repeat(piece.text, 3))
+        assert all(end <= piece.start or start >= piece.end for start, end in spans)
+        assert without_flagged(piece, {Flag.TRANSCRIPT_MISMATCH}) == [piece]

@@ -1,13 +1,14 @@
 """Cutting long speech into pieces: by its boundaries where it has them, and otherwise by its sound."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from math import inf
 
 import numpy as np
 
+from tractwise.corpus.flags import Flag
 from tractwise.corpus.records import Interval, Utterance
 
 LONGEST_S = 30.0  # of a piece, where there is a choice
@@ -17,6 +18,7 @@ _LONG_PAUSE_S = 2.0  # always ends a piece
 _SHORT_PAUSE_S = 0.1  # ends a piece that has lasted for `_ENOUGH_S`
 _ENOUGH_S = LONGEST_S / 2
 _MARGIN_S = 0.25  # of pause, that a piece keeps at either end
+_ROUNDING_S = 0.001  # two intervals that overlap by less than this only touch
 
 SHORTEST_PIECE_S, LONGEST_PIECE_S = 8.0, 24.0  # between two cuts that are chosen by the sound
 _RATE = 16000  # of the samples in which quiet moments are sought
@@ -58,6 +60,37 @@ def cut_to_length(utterance: Utterance, seconds: float) -> list[Utterance]:
     count = int(seconds / LONGEST_WHOLE_S) + 1
     edges = utterance.start + np.linspace(0, seconds, count + 1)
     return [_piece(utterance, start, end, (), ()) for start, end in pairwise(edges.tolist())]
+
+
+def without_flagged(utterance: Utterance, flags: Collection[Flag]) -> list[Utterance]:
+    """Cut out every word that has one of these flags, even in part, and return the pieces that are left.
+
+    A piece keeps none of the pause next to a cut, where there may be speech that the transcript lacks.
+    """
+    first, last = utterance.start + _ROUNDING_S, (utterance.end or inf) - _ROUNDING_S
+    spans = [span for span in utterance.flags if span.flag in flags and span.end > first and span.start < last]
+    if not spans:
+        return [utterance]
+    span_starts = sorted(span.start for span in spans)
+    span_ends = sorted(span.end for span in spans)
+
+    def spans_before(segment: Interval) -> int | None:
+        """None if a span overlaps the segment."""
+        begun = bisect_left(span_starts, segment.end - _ROUNDING_S)
+        ended = bisect_right(span_ends, segment.start + _ROUNDING_S)
+        return ended if begun == ended else None
+
+    pieces = []
+    for count, group in groupby(utterance.words or utterance.phones, key=spans_before):
+        if count is None:
+            continue
+        run = list(group)
+        start = run[0].start if count > 0 else utterance.start
+        end = run[-1].end if count < len(spans) else utterance.end
+        first_phone, next_phone = (bisect_left(utterance.phones, time, key=_middle) for time in (start, end or inf))
+        words = run if utterance.words else ()
+        pieces.append(_piece(utterance, start, end, words, utterance.phones[first_phone:next_phone]))
+    return pieces
 
 
 def _cut_at_pauses(whole: Utterance, longest_run_s: float) -> Iterator[Utterance]:

@@ -1,11 +1,13 @@
 """Which speech a model is trained on, and which phones and lexicon it gets."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
-from tractwise.corpus.cutting import LONGEST_WHOLE_S, cut_to_length
+from tractwise.corpus.cutting import LONGEST_WHOLE_S, cut_to_length, without_flagged
+from tractwise.corpus.flags import KNOWN_WRONG
 from tractwise.corpus.problems import Problem, report_problems
 from tractwise.corpus.records import Corpus, Utterance
+from tractwise.errors import listing
 from tractwise.hmm.hmnet import HMnet
 from tractwise.labelling.script import place_of
 from tractwise.labelling.shares import seconds_of
@@ -15,7 +17,7 @@ from tractwise.problem_kinds import ProblemKind
 
 
 def training_corpus(corpora: Iterable[Corpus]) -> Corpus:
-    """Join corpora into one, of transcribed utterances that are short enough to train on, and list the others.
+    """Join corpora into one, of transcribed speech in pieces that can be trained on, and list the rest as problems.
 
     Speakers of different corpora are different people, so each name gets its corpus's number in front, as in `0/ann`.
     """
@@ -24,12 +26,13 @@ def training_corpus(corpora: Iterable[Corpus]) -> Corpus:
         joined.problems += corpus.problems
         already_listed = {problem.recording for problem in corpus.problems}
         for utterance in corpus.utterances:
-            for piece in _pieces(utterance):
-                problem = _why_unusable(piece)
-                if problem is None:
-                    joined.utterances.append(replace(piece, speaker=f"{number}/{piece.speaker}"))
-                elif problem.problem is not ProblemKind.NO_TRANSCRIPT or piece.recording not in already_listed:
-                    joined.problems.append(problem)
+            if not (utterance.text or utterance.phone_text):
+                if utterance.recording not in already_listed:  # else the reader has said why it has none
+                    joined.problems.append(_no_transcript(utterance))
+                continue
+            pieces, problems = _usable_pieces(utterance)
+            joined.utterances += [_renamed(piece, prefix=f"{number}/") for piece in pieces]
+            joined.problems += problems
     if not joined.utterances:
         report_problems(joined.problems, any_result=False)
     return joined
@@ -52,19 +55,54 @@ def monophones_and_lexicon(corpus: Corpus, given: Lexicon | None) -> tuple[HMnet
     return HMnet.monophones({phone.base for phone in PhoneSet(labels)}), lexicon
 
 
-def _pieces(utterance: Utterance) -> Iterator[Utterance]:
-    """Only boundaries can tell which part of a transcript belongs to which piece."""
-    if utterance.words or utterance.phones:
-        yield from cut_to_length(utterance, seconds_of(utterance))
-    else:
-        yield utterance
+def _usable_pieces(utterance: Utterance) -> tuple[list[Utterance], list[Problem]]:
+    """The parts of an utterance that are not known to be wrong, each short enough for one search."""
+    problems = []
+    trusted = without_flagged(utterance, KNOWN_WRONG)
+    if trusted != [utterance]:
+        problems.append(_flagged(utterance))
+    usable = []
+    for part in trusted:
+        # Only boundaries can tell which words of a transcript belong to which piece.
+        for piece in cut_to_length(part, seconds_of(part)) if part.words or part.phones else [part]:
+            if seconds_of(piece) > LONGEST_WHOLE_S:
+                problems.append(_too_long(piece))
+                continue
+            usable.append(piece)
+            if len(set(piece.word_speakers)) > 1:
+                problems.append(_several_speakers(piece))
+    return usable, problems
 
 
-def _why_unusable(utterance: Utterance) -> Problem | None:
-    if not (utterance.text or utterance.phone_text):
-        detail = f"{place_of(utterance)} has no transcript. Put a .txt, .lab or .TextGrid file beside it."
-        return Problem(utterance.recording, ProblemKind.NO_TRANSCRIPT, detail)
-    if seconds_of(utterance) > LONGEST_WHOLE_S:
-        detail = f"{place_of(utterance)} is over the limit of {LONGEST_WHOLE_S:g} s for training."
-        return Problem(utterance.recording, ProblemKind.TOO_LONG, f"{detail} Mark its utterances in a TextGrid.")
-    return None
+def _renamed(utterance: Utterance, prefix: str) -> Utterance:
+    """Untimed turns of several people are a speaker of their own, so that nobody is estimated from another's voice."""
+    speaker = " + ".join(sorted(set(utterance.word_speakers))) or utterance.speaker
+    word_speakers = tuple(prefix + name for name in utterance.word_speakers)
+    return replace(utterance, speaker=prefix + speaker, word_speakers=word_speakers)
+
+
+def _no_transcript(utterance: Utterance) -> Problem:
+    detail = f"{place_of(utterance)} has no transcript. Put a .txt, .lab or .TextGrid file beside it."
+    return Problem(utterance.recording, ProblemKind.NO_TRANSCRIPT, detail)
+
+
+def _flagged(utterance: Utterance) -> Problem:
+    detail = (
+        f"{place_of(utterance)} has words flagged as a mismatch or as overlapped, which were not trained on. "
+        "Correct their labels if they are wrong."
+    )
+    return Problem(utterance.recording, ProblemKind.TRANSCRIPT_MISMATCH, detail)
+
+
+def _too_long(utterance: Utterance) -> Problem:
+    detail = f"{place_of(utterance)} is over the limit of {LONGEST_WHOLE_S:g} s for training."
+    return Problem(utterance.recording, ProblemKind.TOO_LONG, f"{detail} Mark its utterances in a TextGrid.")
+
+
+def _several_speakers(utterance: Utterance) -> Problem:
+    names = listing(dict.fromkeys(utterance.word_speakers))
+    detail = (
+        f"{place_of(utterance)} holds turns of {names} without times, so training could not adapt to each of them. "
+        "Give each turn its times, as the TextGrids from `align` do."
+    )
+    return Problem(utterance.recording, ProblemKind.NO_SPEAKER, detail)
