@@ -10,6 +10,7 @@ import tractwise
 from tractwise import Corpus, TractwiseError
 from tractwise.corpus.flags import Flag, FlaggedSpan
 from tractwise.training.corpus import training_corpus
+from tractwise.training.scripts import training_scripts
 
 
 @pytest.fixture
@@ -52,3 +53,37 @@ def test_untimed_turns_of_two_people_are_listed_and_kept_from_either_ones_own_sp
     assert [u.speaker for u in corpus.utterances] == ["0/ann + bob", "0/ann", "0/ann"]
     [problem] = corpus.problems
     assert problem.recording == both.recording and "ann, bob" in problem.detail
+
+
+@pytest.mark.parametrize("text", ["こんにちは", "Guten schönen Nachmittag", "wszystko będzie dobrze"])
+def test_a_few_unknown_or_guessed_words_are_the_wrong_language(man, tmp_path, text):
+    for path in man.glob("*.txt"):
+        path.write_text(text, encoding="utf-8")
+    with pytest.raises(TractwiseError, match="Most of the text is unknown.*--lexicon"):
+        tractwise.train(man.parent, tmp_path / "model")
+    assert [path.name for path in tmp_path.iterdir()] == ["corpus"]
+
+
+def test_noises_and_time_stamps_have_no_effect_on_the_model(man, tmp_path):
+    plain = trained(man.parent, tmp_path / "plain")
+    first, *rest = (man / "dog.txt").read_text().split()
+    (man / "dog.txt").write_text(" ".join(["{LG}", first, "(laughs) [00:00:01]", *rest, "<noise>"]))
+    assert trained(man.parent, tmp_path / "marked") == plain
+
+
+def test_unclear_unsure_and_optional_words_are_placeholders_and_a_guessed_word_has_phones(man):
+    model, utterance = tractwise.load(), tractwise.read_corpus(man.parent).utterances[0]
+    text = tuple("Mary: the xxx sad ((big dog)) took ca- (coughs) the blicket".split())  # noqa: SIM905
+    [script] = training_scripts([replace(utterance, text=text)], model.script_writer, by_words=True).scripts
+    phones = " ".join(model.net.phones[phone] for phone in script.plain_phones)
+    assert phones == "spn DH AH spn S AE D spn T UH K spn DH AH B L IH K IH T"
+
+
+def test_a_transcript_of_marks_alone_is_listed_and_a_corpus_of_them_is_refused(man, tmp_path):
+    (man / "dog.txt").write_text("(laughs) xxx")
+    _, [row] = trained(man.parent, tmp_path / "model")
+    assert (row["recording"], row["problem"]) == ("man/dog", "no transcript")
+    for path in man.glob("*.txt"):
+        path.write_text("{NS}")
+    with pytest.raises(TractwiseError, match="only marks"):
+        tractwise.train(man.parent)

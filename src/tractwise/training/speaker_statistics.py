@@ -7,7 +7,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from tractwise.acoustics.spectra import RATE
-from tractwise.corpus.cutting import cut_to_length
+from tractwise.corpus.cutting import cut_to_length, without_flagged
+from tractwise.corpus.flags import KNOWN_WRONG
 from tractwise.corpus.problems import Problem, as_problem, report_problems
 from tractwise.corpus.records import Corpus, Source, Utterance
 from tractwise.errors import TractwiseError
@@ -18,6 +19,7 @@ from tractwise.labelling.intervals import state_visits
 from tractwise.labelling.model import Model
 from tractwise.labelling.script import Script, place_of, too_short
 from tractwise.labelling.shares import Share, seconds_of, speaker_shares
+from tractwise.labelling.utterances import aligned
 from tractwise.labelling.vocabulary import unknown_share
 from tractwise.parallel import parallel_map
 from tractwise.scorers.cluster import ClusterModels, Phrase
@@ -83,7 +85,7 @@ class Phrases:
         warped_cepstra = scorer.normalised_cepstra(Speaker(), self._sounds)
         phrases = zip(self.utterances, warped_cepstra, self.features, self._searches, strict=True)
         for utterance, cepstra, unwarped, search in phrases:
-            beam = settings.first_pass_beam_share if search.free else settings.forced_beam
+            beam = settings.first_pass_beam_share * search.beam if search.free else search.beam
             _, found = state_posteriors(scorer.single_gaussians, scorer.features(cepstra), search, scale, beam)
             total += Statistics.weighted(unwarped, found.frame, unit[found.state], found.weight, units)
             if not len(found.frame):
@@ -112,17 +114,19 @@ class Phrases:
 def state_statistics(model: Model, corpus: Corpus, *, by_words: bool = False, tied: bool = False) -> Statistics:
     """Return Baum-Welch statistics [speaker, state], in the order of `corpus.speaker_names()`.
 
-    If `tied`, the states are the monophones', three to a phone whatever its context.
+    If `tied`, the states are the monophones', three to a phone whatever its context. Words that are known to be wrong
+    are not counted.
     """
     unit = model.net.monophone_state if tied else np.arange(len(model.net))
     row_of = {speaker: row for row, speaker in enumerate(corpus.speaker_names())}
-    pieces = [piece for u in corpus.utterances for piece in cut_to_length(u, seconds_of(u))]
+    turns, problems = _single_voices(model, corpus.utterances)
+    trusted = [piece for turn in turns for piece in without_flagged(turn, KNOWN_WRONG)]
+    pieces = [piece for part in trusted for piece in cut_to_length(part, seconds_of(part))]
     shares = list(speaker_shares(Corpus(pieces)))
     gaussian_model = replace(model, scorer=model.scorer.gaussian, settings=SearchSettings())
     results = parallel_map(partial(_share_statistics, gaussian_model, by_words, unit), shares, "Speakers")
 
     speakers = _no_statistics((len(row_of), unit.max() + 1), model, np.float32)  # there may be very many
-    problems = []
     for share, (statistics, own_problems) in zip(shares, results, strict=True):
         row = row_of[share.utterances[0].speaker]
         speakers.count[row] += statistics.count
@@ -131,6 +135,19 @@ def state_statistics(model: Model, corpus: Corpus, *, by_words: bool = False, ti
         problems += own_problems
     report_problems(problems, any_result=bool(speakers.count.any()))
     return speakers
+
+
+def _single_voices(model: Model, utterances: Sequence[Utterance]) -> tuple[list[Utterance], list[Problem]]:
+    """The utterances, with any that holds several people's untimed turns aligned and cut into those turns."""
+    single = [utterance for utterance in utterances if len(set(utterance.word_speakers)) <= 1]
+    mixed = [utterance for utterance in utterances if len(set(utterance.word_speakers)) > 1]
+    if not mixed:
+        return single, []
+    results, problems = aligned(model, mixed, by_words=True, adapt="speaker")
+    for result in results:
+        single += result.utterances
+        problems += result.problems
+    return single, problems
 
 
 def _share_statistics(model: Model, by_words: bool, unit: np.ndarray, share: Share) -> tuple[Statistics, list[Problem]]:
