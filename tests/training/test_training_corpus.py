@@ -45,7 +45,7 @@ def test_a_corpus_that_is_all_flagged_is_refused(man):
         tractwise.train(Corpus([replace(u, flags=flags) for u in tractwise.align(man.parent).utterances]))
 
 
-def test_untimed_turns_of_two_people_are_listed_and_kept_from_either_ones_own_speech(man):
+def test_untimed_turns_of_two_people_are_listed_and_kept_from_either_ones_own_speech(man, caplog):
     both, alone, plain = (replace(u, speaker="ann") for u in tractwise.read_corpus(man.parent).utterances)
     both = replace(both, word_speakers=("ann",) * 3 + ("bob",) * (len(both.text) - 3))
     alone = replace(alone, word_speakers=("ann",) * len(alone.text))
@@ -53,6 +53,7 @@ def test_untimed_turns_of_two_people_are_listed_and_kept_from_either_ones_own_sp
     assert [u.speaker for u in corpus.utterances] == ["0/ann + bob", "0/ann", "0/ann"]
     [problem] = corpus.problems
     assert problem.recording == both.recording and "ann, bob" in problem.detail
+    assert both.recording in caplog.text
 
 
 @pytest.mark.parametrize("text", ["こんにちは", "Guten schönen Nachmittag", "wszystko będzie dobrze"])

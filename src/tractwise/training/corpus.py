@@ -21,21 +21,22 @@ def training_corpus(corpora: Iterable[Corpus]) -> Corpus:
 
     Speakers of different corpora are different people, so each name gets its corpus's number in front, as in `0/ann`.
     """
-    joined = Corpus([])
+    utterances = []
+    readers_problems = []
+    new_problems = []
     for number, corpus in enumerate(corpora):
-        joined.problems += corpus.problems
+        readers_problems += corpus.problems
         already_listed = {problem.recording for problem in corpus.problems}
         for utterance in corpus.utterances:
-            if not (utterance.text or utterance.phone_text):
-                if utterance.recording not in already_listed:  # else the reader has said why it has none
-                    joined.problems.append(_no_transcript(utterance))
-                continue
-            pieces, problems = _usable_pieces(utterance)
-            joined.utterances += [_renamed(piece, prefix=f"{number}/") for piece in pieces]
-            joined.problems += problems
-    if not joined.utterances:
-        report_problems(joined.problems, any_result=False)
-    return joined
+            if utterance.text or utterance.phone_text:
+                pieces, problems = _usable_pieces(utterance)
+                utterances += [_renamed(piece, prefix=f"{number}/") for piece in pieces]
+                new_problems += problems
+            elif utterance.recording not in already_listed:  # else the reader has said why it has no transcript
+                new_problems.append(_no_transcript(utterance))
+    all_problems = readers_problems + new_problems
+    report_problems(new_problems if utterances else all_problems, any_result=bool(utterances))
+    return Corpus(utterances, all_problems)
 
 
 def monophones_and_lexicon(corpus: Corpus, given: Lexicon | None) -> tuple[HMnet, Lexicon]:
