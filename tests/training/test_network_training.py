@@ -131,8 +131,12 @@ def test_the_encoder_recipe_in_float32_keeps_its_encoder(examples, brief, tiny_e
     tractwise.train(examples / "man", tmp_path / "model", recipe="encoder", encoder=str(tiny_encoder))
     kept = tractwise.load(tmp_path / "model").scorer.encoder
     assert (kept.name, kept.layer, kept.width) == (str(tiny_encoder.resolve()), 3, 16) and kept.digest
-    aligned = tractwise.align(examples / "man", model=tmp_path / "model").utterances
-    assert len(aligned) == 3 and all(len(u.words) == len(u.text) for u in aligned)
+
+    # So brief a run learns no speech, but its scores must come from the encoder as well as from the spectrum.
+    model, samples = tractwise.load(tmp_path / "model"), np.random.default_rng(0).normal(size=8000).astype(np.float32)
+    sounds = [model.sound(samples), model.sound(samples)._replace(samples=samples[::-1])]
+    own, other = map(model.scorer.free_scores, model.scorer.adapt(None, sounds, [model.phone_search] * 2))
+    assert own.shape == (50, len(model.net)) and np.abs(own - other).max() > 0.01
 
 
 def test_encoder_frames_are_the_chosen_layers(tiny_encoder):
