@@ -1,6 +1,6 @@
 """Alignment against hand-placed boundaries, on an hour of speech, and on one clip.
 
-    python benchmarks/alignment.py DATA [hillenbrand voxangeles hour clip mismatch]
+    python benchmarks/alignment.py DATA [hillenbrand voxangeles hour clip]
 
 `hillenbrand` runs PocketSphinx beside ours, and needs `pip install pocketsphinx`.
 """
@@ -143,17 +143,6 @@ def clip(data):
     print(f"clip: {1000 * np.median(times):.1f} ms from Python, {seconds:.2f} CPU s for the command")
 
 
-def mismatch(data):
-    """How often a transcript is doubted: its own, that of another sentence, and its own first half."""
-    for name in ("speechocean762/dev", "an4/test"):
-        own = [replace(u, phone_text=()) for u in tractwise.read_corpus(data / name).utterances[:400]]
-        other = [replace(u, text=own[i - 7].text) for i, u in enumerate(own)]
-        half = [replace(u, text=u.text[: len(u.text) // 2]) for u in own if len(u.text) > 5]
-        for kind, told in (("right", own), ("wrong", other), ("half", half)):
-            trusted = sum(not u.doubts for u in tractwise.align(tractwise.Corpus(told)).utterances)
-            print(f"{name}, {kind} transcript: {1 - trusted / len(told):.1%} doubted")
-
-
 def command(*arguments):
     """The CPU seconds and peak MiB of a whole command."""
     process = subprocess.Popen([sys.executable, "-m", "tractwise", *arguments], stdout=subprocess.DEVNULL)
@@ -163,6 +152,6 @@ def command(*arguments):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (hillenbrand, voxangeles, hour, clip, mismatch)}
+    parts = {part.__name__: part for part in (hillenbrand, voxangeles, hour, clip)}
     for name in sys.argv[2:] or parts:
         parts[name](Path(sys.argv[1]))

@@ -129,7 +129,7 @@ def lists(data):
         clean = table[table.flag == ""]
         spoken = sum(map(len, takes.truth.values()))
         print(
-            f"lists of {12 * rounds}: {(clean.word_number < 0).mean():.2%} of {len(clean)} unflagged vowels on a wrong word;",
+            f"lists of {12 * rounds}: {(clean.word_number < 0).mean():.2%} of {len(clean)} unflagged vowels wrong;",
             f"{(clean.word_number >= 0).sum() / spoken:.1%} of spoken words, repeats included, measured and unflagged;",
             f"{(clean.word_number >= 0).sum() / (len(some) * 11 * rounds):.1%} without the repeats;",
             f"{table.flag.str.contains(MISMATCH).mean():.1%} of rows are mismatches",
@@ -152,7 +152,7 @@ def right(data):
         flagged = sum(any(s.flag == MISMATCH and s.start <= p.start < s.end for s in u.flags) for u, p in vowels)
         left_out = 1 - sum(len(u.words) for u in found) / sum(len(u.text) for u in told)
         print(
-            f"{name}, right transcripts: {flagged / len(vowels):.2%} of vowels called mismatches, {left_out:.2%} of words left out"
+            f"{name}, right text: {flagged / len(vowels):.2%} of vowels are mismatches, {left_out:.2%} of words left out"
         )
 
 

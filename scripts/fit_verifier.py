@@ -3,8 +3,8 @@
     python scripts/fit_verifier.py --librispeech LibriSpeech/test-clean --common-voice cv-corpus/en/validated.tsv \\
         --learners speechocean762/train
 
-For the verifier of Gaussian models, add `--rounds 1 --models DEFAULT NAITO`: models of the recipes default and naito1998,
-trained on other speakers of LibriSpeech.
+For the verifier of Gaussian models, add `--rounds 1 --models DEFAULT NAITO`: models of the recipes default and
+naito1998, trained on other speakers of LibriSpeech.
 
 The speech is aligned with its true transcripts, which gives every word a model-labelled place. It is then aligned
 again, many times over, with slips in the transcripts, with other accents in the lexicon and in other rooms. A word is
@@ -121,7 +121,7 @@ def one_word_clips(model, clips, rng):
         sound = model.sound(samples.astype(np.float32))
         frames = np.arange(0, sound.frames, 1 / slowness).astype(int)
         place = Interval(slowness * before / RATE, slowness * (len(samples) - after) / RATE, word.label)
-        cut.append(Clip(Sound(sound.analysis[frames], sound.loud[frames]), [item], [place]))
+        cut.append(Clip(Sound(sound.analysis[frames], sound.loud[frames], None, sound.speech[frames]), [item], [place]))
     return cut
 
 
@@ -130,7 +130,7 @@ def accent(model, shifted_vowels, rng):
     like = likeness(model.net.phones)
     meant = np.arange(len(like.is_vowel))
     for vowel in rng.choice(np.flatnonzero(like.is_vowel), rng.choice(shifted_vowels), replace=False):
-        for _ in range(rng.choice([1, 1, 2])):  # a merger or a shift, of one step or two
+        for _ in range(rng.choice([1, 1, 1, 2])):  # a merger or a shift, of one step or two
             meant[vowel] = rng.choice(np.flatnonzero(like.near[meant[vowel]]))
     slip_rate = rng.choice([0, 0, 0, 0.05, 0.12])  # a learner's or a child's other sounds of the same manner
 
@@ -156,7 +156,7 @@ def with_slips(items, rate, others, rng):
     for item in items:
         draw = rng.random()
         if draw >= rate:
-            told.append(others(rng) if draw < 2 * rate else item)
+            told.append(others(rng, item) if draw < 2 * rate else item)
         if rng.random() < rate:
             told.append(others(rng))
     return told or items
@@ -229,8 +229,17 @@ def model_examples(model, corpora, rounds, rng):
     tokens = [item for clip in everyone for item in clip.items]
     types = list({spelling(item): item for item in tokens}.values())
 
-    def others(rng):
+    by_onset = {}
+    for item in types:
+        by_onset.setdefault(item.variants[0][:1], []).append(item)
+
+    def others(rng, replaced=None):
+        """A common word, a rare one or, in place of another word, one that begins like it."""
         pool = tokens if rng.random() < 0.7 else types
+        if replaced and rng.random() < 0.3:
+            length = len(replaced.variants[0])
+            alike = by_onset.get(replaced.variants[0][:1], [])
+            pool = [item for item in alike if abs(len(item.variants[0]) - length) <= 1] or pool
         return pool[rng.integers(len(pool))]
 
     for _ in range(rounds):

@@ -59,7 +59,7 @@ def draft_sounds(
     for sound, script, search in zip(sounds, scripts, searches, strict=True):
         prepared = inputs.pop()  # so that its scores are freed once it is done
         posteriors = decoder.phone_posteriors(prepared)
-        coarse = coarse_posteriors(posteriors, decoder.speech_share(sound), decoder.features.step)
+        coarse = coarse_posteriors(posteriors, sound.speech, decoder.features.step)
         placement = place(script, coarse, likeness(decoder.net.phones), decoder.settings.departure_weight)
         items = draft_items(decoder, script, placement, sound, prepared, posteriors, search)
         drafts.append(Draft(script, items, placement.asides))

@@ -8,13 +8,13 @@ from tractwise.hmm.hmnet import PAUSE, PLACEHOLDER
 from tractwise.labelling.likeness import Likeness
 
 STEP_S = 0.02
-ASIDE, MARK = -2, -1  # the last two columns: sound that the transcript lacks, and sound that a mark stands for
+ASIDE, UNCLEAR = -2, -1  # the last two columns: any sound at all, and speech that is marked as unclear
 
 _FRAME_WEIGHT = 0.5  # of a frame's log posterior, as neighbouring frames are alike
 _FLOOR = 1e-4
 # What a frame of speech is worth, against 1 for a phone that the model is sure of, when it is taken as
 _UNEXPECTED_SPEECH = 0.08  # an aside,
-_UNSPELT_SPEECH = 0.11  # a placeholder, which the transcript led us to expect,
+_UNSPELT_SPEECH = 0.16  # a placeholder, which the transcript led us to expect,
 _OTHER_OF_MANNER = 0.018  # or a consonant that sounds like another of its manner.
 _USUAL_CERTAINTY = 0.5  # the mean posterior of the likeliest phone, for which those values are meant
 # A vowel that is heard d steps away on the IPA chart is worth  _NEAR · exp(-d² / 2 _NEAR_SD²) + _FAR.
@@ -31,10 +31,11 @@ class CoarseScores(NamedTuple):
     vowel_frames: float
 
 
-def coarse_posteriors(posteriors: np.ndarray, speech_share: np.ndarray, step: float) -> np.ndarray:
+def coarse_posteriors(posteriors: np.ndarray, speech_share: np.ndarray | None, step: float) -> np.ndarray:
     """Average phone posteriors [frame, phone] over STEP_S. What `speech_share` [frame] denies to speech is a pause."""
-    posteriors = posteriors * speech_share[:, None]
-    posteriors[:, PAUSE] += 1 - speech_share
+    if speech_share is not None:
+        posteriors = posteriors * speech_share[:, None]
+        posteriors[:, PAUSE] += 1 - speech_share
     firsts = np.arange(0, len(posteriors), round(STEP_S / step))
     frames = np.diff(firsts, append=len(posteriors)).astype(np.float32)
     return np.add.reduceat(posteriors, firsts) / frames[:, None]
@@ -60,7 +61,7 @@ def coarse_scores(posteriors: np.ndarray, written: list[int], likeness: Likeness
     quality = _balanced(vowels / any_vowel, any_vowel, counts) @ worth
     phones[:, likeness.is_vowel] = any_vowel * quality ** min(_VOWEL_OBSERVATIONS / _FRAME_WEIGHT / vowel_frames, 1.5)
 
-    # An aside or a mark may hold pauses as well as speech.
+    # An aside or unclear speech may hold pauses as well as speech.
     columns = np.column_stack(
         [phones, 0.9 * pause + _UNEXPECTED_SPEECH * speech, 0.9 * pause + _UNSPELT_SPEECH * speech]
     )

@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tractwise.acoustics.spectra import RATE, STEP, band_powers
-from tractwise.acoustics.speech_activity import speech_probability
 from tractwise.hmm.grammar import phone_grammar
 from tractwise.hmm.hmnet import PLACEHOLDER, HMnet
 from tractwise.hmm.search import viterbi
@@ -21,7 +19,6 @@ from tractwise.scorers.sound import Sound
 from tractwise.scorers.state_scores import StateScores
 
 _SLOW_VOWEL_S = 0.18  # the median vowel lasts half as long in running speech
-_SURELY_SPEECH = 0.2  # a low bar, as losing speech is worse than labelling music
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -52,8 +49,8 @@ class Decoder:
         return SearchGraph.of(grammar, self.net, self.settings, self.settings.phone_beam, free=True)
 
     def sound(self, samples: np.ndarray) -> Sound:
-        """Analyse samples at 16 kHz."""
-        return Sound.of(samples, self.features.front_end)
+        """Analyse samples at 16 kHz, and find where they hold speech."""
+        return Sound.of(samples, self.features.front_end).with_speech_activity(self.features.front_end)
 
     def phone_posteriors(self, prepared: object) -> np.ndarray:
         """Return the posteriors [frame, phone] of a sound from `Scorer.adapt`, all states being equally likely."""
@@ -61,15 +58,6 @@ class Decoder:
         if likeness(self.net.phones).typical_vowel_frames(posteriors) * self.features.step >= _SLOW_VOWEL_S:
             return self._posteriors(self.scorer.free_scores(prepared, slow=True))
         return posteriors
-
-    def speech_share(self, sound: Sound) -> np.ndarray:
-        """Return how far [frame] to believe that a frame's phones are speech and not music or noise, from 0 to 1."""
-        powers = sound.analysis
-        if self.features.front_end != "mel":
-            assert sound.samples is not None
-            powers = band_powers(sound.samples)
-        rows = (np.arange(sound.frames) * self.features.step * RATE / STEP).astype(int)
-        return np.minimum(speech_probability(powers).take(rows, mode="clip") / np.float32(_SURELY_SPEECH), 1)
 
     def _posteriors(self, scores: np.ndarray) -> np.ndarray:
         odds = np.exp(np.maximum(scores - scores.max(1, keepdims=True), -60))

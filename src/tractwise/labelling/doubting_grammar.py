@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tractwise.hmm.grammar import EDGE, Grammar, GrammarBuilder, Ways
 from tractwise.hmm.hmnet import PAUSE, PLACEHOLDER
-from tractwise.labelling.coarse_scores import ASIDE, MARK
+from tractwise.labelling.coarse_scores import ASIDE, UNCLEAR
 from tractwise.labelling.likeness import Likeness
 from tractwise.labelling.script import Item, Script
 from tractwise.language.marks import WordKind
@@ -45,6 +45,7 @@ _LONGEST_SKIP = 12  # words left out in one arc; a longer run takes several
 # few frames between its neighbours. A vowel may be half as long again, at a cost.
 _VOWEL_SHARE, _CONSONANT_SHARE, _BRIEF_VOWEL_COST = 0.65, 0.25, 3.0
 _MARK_FRAMES = 3
+_COLUMNS = {WordKind.UNKNOWN: PLACEHOLDER, WordKind.UNCLEAR: UNCLEAR, WordKind.NOISE: ASIDE}
 
 
 class _Way(NamedTuple):
@@ -87,7 +88,8 @@ def doubting_grammar(script: Script, costs: Costs, likeness: Likeness, vowel_fra
                 builder.join(departures, node, weight - skip_cost(gap, later))
         for later in range(gap + 1, min(gap + _LONGEST_SKIP, len(items)) + 1):
             builder.arcs.append((pause, pauses[later], -skip_cost(gap, later)))
-        if gap and items[gap - 1].is_spoken and costs.repeat < inf:
+        beside_unclear = any(item.word.kind is WordKind.UNCLEAR for item in items[max(gap - 2, 0) : gap + 1])
+        if gap and items[gap - 1].is_spoken and costs.repeat < inf and not beside_unclear:  # that is the false start
             for node, weight in entries[gap - 1]:
                 builder.join([*arrivals, (pause, 0.0)], node, weight - costs.repeat)
         # A transcript may begin before its sound, or run on after it, by any amount.
@@ -128,7 +130,7 @@ def _add_chain(
 
 def _ways_to_say(phone: int, item: Item, likeness: Likeness, vowel_frames: float) -> list[_Way]:
     if phone == PLACEHOLDER and not item.is_spoken:
-        return [_Way(PLACEHOLDER if item.word.kind is WordKind.UNKNOWN else MARK, _MARK_FRAMES)]
+        return [_Way(_COLUMNS[item.word.kind], _MARK_FRAMES)]
     if not likeness.is_vowel[phone]:
         return [_Way(phone, max(round(_CONSONANT_SHARE * vowel_frames), 1))]
     frames = round(_VOWEL_SHARE * vowel_frames)

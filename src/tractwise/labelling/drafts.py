@@ -20,6 +20,7 @@ from tractwise.scorers.sound import Sound
 _MARGIN_S = 2 * STEP_S  # by which the placement may miss the edge of a word
 _FORBIDDEN = 5.0  # the cost, at each frame, of putting a word where the placement found something else
 _SURELY_NO_PAUSE = 0.1  # the posterior of a pause under which a frame in a placed word may not become one
+_BEAM_FACTOR = 10  # with the usual beam, a word said unlike the lexicon's is squeezed away, and its followers run ahead
 _OTHER_SOUND = 0.7  # likewise, of calling a frame at the edge of such a stretch a part of it
 
 
@@ -68,7 +69,7 @@ def draft_items(
             scores.values[inside, PAUSE_STATES] -= _FORBIDDEN * (posteriors[inside, PAUSE, None] < _SURELY_NO_PAUSE)
         else:
             _reserve(scores.values, PLACEHOLDER_STATES, placed.start, placed.end, step)
-    path = BestPath.through(scores, search)
+    path = BestPath.through(scores, search._replace(beam=_BEAM_FACTOR * search.beam))
     if not len(path.node):
         return []
 

@@ -32,7 +32,7 @@ def place_long(decoder: Decoder, read: Reader, seconds: float, script: Script, *
         # Each piece is adapted to alone, as the recording may hold more than one voice.
         [prepared] = decoder.scorer.adapt(Speaker() if adapt else None, [sound], [decoder.phone_search])
         fine = decoder.phone_posteriors(prepared)
-        coarse = coarse_posteriors(fine, decoder.speech_share(sound), decoder.features.step)
+        coarse = coarse_posteriors(fine, sound.speech, decoder.features.step)
         rows = posteriors[round(start / STEP_S) :][: len(coarse)]
         rows[:] = coarse[: len(rows)]
         if needs_anchors:

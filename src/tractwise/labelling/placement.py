@@ -80,7 +80,7 @@ def place(script: Script, posteriors: np.ndarray, likeness: Likeness, departure_
     fit = scores[np.arange(len(path)), graph.state[path]]
 
     placed: list[Placed] = []
-    asides = _asides(grammar.phone[path] == ASIDE, posteriors[:, PAUSE] < 0.5)
+    asides = _asides(_in_aside(grammar, path), posteriors[:, PAUSE] < 0.5)
     kept_fit = -np.inf
     for item, first, stop in _sayings(grammar, path):
         saying = Placed(item, first * STEP_S, stop * STEP_S, float(np.median(agreement[first:stop])))
@@ -110,12 +110,16 @@ def _as_graph(grammar: Grammar, columns: int) -> Graph:
     return Graph(grammar.phone % columns, nodes, first, grammar.target[inner], grammar.weight[inner], initial, final)
 
 
+def _in_aside(grammar: Grammar, path: np.ndarray) -> np.ndarray:
+    return (grammar.phone[path] == ASIDE) & (grammar.word[path] < 0)
+
+
 def _may_be_lost(grammar: Grammar, path: np.ndarray, items: int) -> bool:
     """Whether a path has both long asides and several unspoken words, so that the beam may have dropped a better one.
 
     That happens when speech that the transcript omits is like a later passage of it.
     """
-    aside_s = STEP_S * np.count_nonzero(grammar.phone[path] == ASIDE)
+    aside_s = STEP_S * np.count_nonzero(_in_aside(grammar, path))
     placed = np.unique(grammar.word[path])
     return bool(aside_s > 1 and items - np.count_nonzero(placed >= 0) >= 3)
 

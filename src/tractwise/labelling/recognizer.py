@@ -22,6 +22,8 @@ from tractwise.scorers.speaker import Speaker
 
 MAX_VOCABULARY = 20_000
 PIECES_TOGETHER = 6  # of a long recording, that update the speaker at once
+_MOSTLY_OTHER = 3  # times as many frames of music or noise as of speech
+_SHORTEST_SPEECH_S = 1.0  # among so much of them
 
 
 class Vocabulary(NamedTuple):
@@ -81,6 +83,16 @@ def heard_phones(decoder: Decoder, prepared: object) -> list[Interval]:
     ]
 
 
+def _speech_frames(sound: Sound, step: float) -> np.ndarray:
+    """Whether each frame is speech. Where most of the sound is music or noise, a moment that passes for it is not."""
+    assert sound.speech is not None and sound.intrusion is not None
+    is_speech = sound.speech > 0.5
+    if sound.intrusion.sum() > _MOSTLY_OTHER * sound.loud.sum():
+        for first, stop in np.flatnonzero(np.diff(is_speech, prepend=False, append=False)).reshape(-1, 2):
+            is_speech[first:stop] = (stop - first) * step >= _SHORTEST_SPEECH_S
+    return is_speech
+
+
 def _recognized(decoder: Decoder, sound: Sound, prepared: object, vocabulary: Vocabulary) -> Alignment:
     path = best_path(decoder.scorer, prepared, vocabulary.search)
     if not len(path.node):
@@ -88,7 +100,7 @@ def _recognized(decoder: Decoder, sound: Sound, prepared: object, vocabulary: Vo
     found = path_phones(decoder, vocabulary.search, path, sound)
     posteriors = decoder.phone_posteriors(prepared)
     confidences = np.round(found.means(found.own(posteriors)), 3).tolist()
-    is_speech = found.means(decoder.speech_share(sound)) > 0.5
+    is_speech = np.maximum.reduceat(_speech_frames(sound, decoder.features.step), found.edges[:-1])
 
     words: list[Interval] = []
     phones: list[Interval] = []

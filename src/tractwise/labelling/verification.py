@@ -33,6 +33,7 @@ class PhoneFits(NamedTuple):
     near: np.ndarray  # a vowel's neighbours count as it
     manner: np.ndarray  # all phones of its manner count as it
     rival: np.ndarray  # of whichever phone is likeliest at each frame, which is low where the sound is unclear
+    distance: np.ndarray  # for a vowel, the mean distance of the vowels heard in it, in steps on the IPA chart
 
     @classmethod
     def of(cls, phones: PathPhones, posteriors: np.ndarray, likeness: Likeness, step: float) -> "PhoneFits":
@@ -40,7 +41,12 @@ class PhoneFits(NamedTuple):
         tolerant = [own, phones.own(posteriors @ likeness.near), phones.own(posteriors @ likeness.same_manner)]
         exact, near, manner, rival = phones.means(np.log(np.column_stack([*tolerant, posteriors.max(1)]) + _FLOOR)).T
         at_best = np.log(phones.means(own) + _FLOOR)
-        return cls(step * np.diff(phones.edges), likeness.is_vowel[phones.phone], exact, at_best, near, manner, rival)
+        is_vowel = likeness.is_vowel[phones.phone]
+        vowels_heard = phones.means(posteriors[:, likeness.is_vowel])[is_vowel] + 1e-9
+        steps = likeness.vowel_distance[likeness.is_vowel.cumsum()[phones.phone[is_vowel]] - 1]
+        distance = np.zeros(len(is_vowel))
+        distance[is_vowel] = (vowels_heard * steps).sum(1) / vowels_heard.sum(1)
+        return cls(step * np.diff(phones.edges), is_vowel, exact, at_best, near, manner, rival, distance)
 
 
 class Surroundings(NamedTuple):
@@ -105,6 +111,8 @@ def word_features(utterances: Sequence[Evidence]) -> np.ndarray:
         total(fits.at_best) / phones,
         total(fits.manner) / phones,
         total(fits.rival) / phones,
+        np.minimum.reduceat(np.where(fits.is_vowel, 0, fits.at_best), first),
+        np.maximum.reduceat(fits.distance, first),
         consonants,
         vowels_exact,
         vowels_near,

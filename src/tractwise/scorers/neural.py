@@ -61,7 +61,7 @@ class NetworkScorer:
     def adapt(
         self, speaker: Speaker | None, sounds: Sequence[Sound], searches: Sequence[SearchGraph]
     ) -> list[NetworkInput]:
-        sums = [network.spectrum_sums(sound.analysis) for sound in sounds]
+        sums = [network.spectrum_sums(sound.own_analysis) for sound in sounds]
         if speaker is None:
             return [NetworkInput(sound, None, own) for sound, own in zip(sounds, sums, strict=True)]
         evidence = speaker.evidence_as(NetworkEvidence)

@@ -8,10 +8,13 @@ import numpy as np
 import scipy.fft
 
 from tractwise.acoustics.frontends import FRONT_ENDS, FrontEnd
-from tractwise.acoustics.spectra import RATE, mel_cepstra
+from tractwise.acoustics.spectra import RATE, STEP, band_powers, mel_cepstra
+from tractwise.acoustics.speech_activity import speech_probability
 
 CEPSTRA = 18
 _SPEECH_POWER = 1e-4  # the power that loud frames are brought to, after a first difference
+_SURELY_SPEECH = 0.2  # a low bar on its probability, as losing speech is worse than labelling music
+_INTRUSION_REACH_S, _SHORTEST_INTRUSION_S = 0.5, 0.1  # other sound intrudes where so much of it nearby is loud
 _SPEECH_RANGE = 7.0  # nepers below the loudest frames at which speech is taken to end
 
 
@@ -36,6 +39,8 @@ class Sound(NamedTuple):
     analysis: np.ndarray  # [frame, channel]; for the mel front end, band powers
     loud: np.ndarray  # [frame]: whether it is as loud as speech
     samples: np.ndarray | None = None
+    speech: np.ndarray | None = None  # [frame]: how far to believe that it is speech and not music or noise, 0 to 1
+    intrusion: np.ndarray | None = None  # [frame]: whether it is music or loud noise, and so not the speaker
 
     @classmethod
     def of(cls, samples: np.ndarray, front_end: str) -> Self:
@@ -51,6 +56,28 @@ class Sound(NamedTuple):
         gain = np.float32(np.sqrt(_SPEECH_POWER / speech_power))
         analysis = front.analyse(samples * gain)[:frames]
         return cls(analysis, loud[: len(analysis)], samples)
+
+    def with_speech_activity(self, front_end: str) -> "Sound":
+        """Return it with `speech` and `intrusion`, and with no intrusion counted as `loud`."""
+        if not self.frames:
+            return self
+        assert self.samples is not None
+        powers = self.analysis if front_end == "mel" else band_powers(self.samples)
+        step = cepstral_front_end(front_end).step
+        rows = (np.arange(self.frames) * round(step * RATE)) // STEP
+        speech = np.minimum(speech_probability(powers).take(rows, mode="clip") / np.float32(_SURELY_SPEECH), 1)
+        is_other = speech < 0.5
+        reach = 2 * round(_INTRUSION_REACH_S / step) + 1
+        loud_others = np.convolve(self.loud & is_other, np.ones(reach))[reach // 2 :][: self.frames]
+        intrusion = is_other & (loud_others * step > _SHORTEST_INTRUSION_S)
+        if not (self.loud & ~intrusion).any():  # there is no speaker to keep apart
+            intrusion[:] = False
+        return Sound(self.analysis, self.loud & ~intrusion, self.samples, speech, intrusion)
+
+    @property
+    def own_analysis(self) -> np.ndarray:
+        """The analysis of the frames that show the speaker and their room."""
+        return self.analysis if self.intrusion is None else self.analysis[~self.intrusion]
 
     @property
     def frames(self) -> int:
