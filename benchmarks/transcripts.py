@@ -151,9 +151,7 @@ def right(data):
         vowels = [(u, phone) for u in found for phone in u.phones if phone.label[-1].isdigit()]
         flagged = sum(any(s.flag == MISMATCH and s.start <= p.start < s.end for s in u.flags) for u, p in vowels)
         left_out = 1 - sum(len(u.words) for u in found) / sum(len(u.text) for u in told)
-        print(
-            f"{name}, right text: {flagged / len(vowels):.2%} of vowels are mismatches, {left_out:.2%} of words left out"
-        )
+        print(f"{name}, right text: {flagged / len(vowels):.2%} of vowels mismatched, {left_out:.2%} of words left out")
 
 
 def merger(data):
