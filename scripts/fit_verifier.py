@@ -40,6 +40,7 @@ from tractwise.training.augmentation import Conditions
 
 CLIPS_EACH = {"librispeech": 12, "common_voice": 6, "learners": 5}  # of a speaker
 LONGEST_CLIP_S = 14
+SLACK_S = 0.025  # by which a vowel's middle may miss its word, whose edges are only the model's
 # How often a speaker's transcripts have each rate of dropped, replaced and added words. At 1, all are another clip's.
 SLIP_RATES = {0.0: 0.2, 0.01: 0.15, 0.04: 0.45, 0.1: 0.14, 1.0: 0.06}
 LIST_SLIP_RATES = {0.0: 0.5, 0.08: 0.3, 1.0: 0.2}  # the same for lists of one-word clips, whose words are replaced
@@ -187,7 +188,9 @@ def examples(model, clips, told, shifted_vowels, rng):
             found = draft.items[n]
             vowels = [phone for phone, fits in zip(found.phones, found.fits, strict=False) if fits[1]] or found.phones
             truth = [word for word in clip.words if word.label == spelling(draft.script.items[found.item])]
-            inside = [any(word.start <= (v.start + v.end) / 2 <= word.end for word in truth) for v in vowels]
+            inside = [
+                any(word.start - SLACK_S < (v.start + v.end) / 2 < word.end + SLACK_S for word in truth) for v in vowels
+            ]
             right.append(np.mean(inside) > 0.5)
     return (word_features(evidence), np.array(right)) if evidence else None
 

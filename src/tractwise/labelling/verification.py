@@ -100,6 +100,7 @@ def word_features(utterances: Sequence[Evidence]) -> np.ndarray:
     consonants = mean_over(1 - fits.is_vowel, fits.exact)
     vowels_exact = mean_over(fits.is_vowel, fits.exact)
     vowels_near = mean_over(fits.is_vowel, fits.near)
+    typical_seconds = np.median(fits.seconds)
     departs = np.max(beside[:4], axis=0)
     own = [
         np.log(phones),
@@ -113,6 +114,7 @@ def word_features(utterances: Sequence[Evidence]) -> np.ndarray:
         total(fits.rival) / phones,
         np.minimum.reduceat(np.where(fits.is_vowel, 0, fits.at_best), first),
         np.maximum.reduceat(fits.distance, first),
+        np.log(np.maximum.reduceat(fits.seconds, first) / typical_seconds),  # a phone stretched over a missing word
         consonants,
         vowels_exact,
         vowels_near,
