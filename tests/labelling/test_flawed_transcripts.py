@@ -35,8 +35,9 @@ def trusted(found):
 
 
 def in_place(word, truth, later=0.0):
-    middle = (word.start + word.end) / 2 - later
-    return any(true.label == word.label and true.start - 0.02 < middle < true.end + 0.02 for true in truth)
+    start, end = word.start - later, word.end - later
+    shared = [min(end, true.end) - max(start, true.start) for true in truth if true.label == word.label]
+    return max(shared, default=0) > 0.3 * (end - start)
 
 
 @pytest.mark.parametrize(
@@ -130,7 +131,8 @@ def test_untimed_turns_go_to_their_speakers(examples, make):
     found = tractwise.align(folder, folder / "out").utterances
     edges = np.cumsum([0, *map(len, clips)]) / RATE
     assert [(u.speaker, len(u.words)) for u in found] == [(turn.split(":")[0], turn.count(" ")) for turn in turns]
-    assert all(start <= u.start < u.end <= end for u, start, end in zip(found, edges, edges[1:], strict=False))
+    for u, start, end in zip(found, edges, edges[1:], strict=False):
+        assert start <= u.words[0].start < u.words[-1].end <= end
 
 
 def test_recognised_rows_are_flagged_and_a_run_without_speech_keeps_its_problems(clip, make):
@@ -158,3 +160,24 @@ def test_slips_in_timit_leave_few_unflagged_vowels_on_wrong_words(data, model):
         text = [rng.choice(spare) if rng.random() < 0.06 else word.label for word in u.words]
         right += [in_place(word, u.words) for word in trusted(model.align(*soundfile.read(u.path), " ".join(text)))]
     assert np.mean(right) > 0.975 and len(right) > 0.85 * len(spare)
+
+
+def test_mismatches_are_listed_by_time_and_speaker_without_the_other_speakers_talk(examples, make):
+    man, woman = (soundfile.read(examples / name / "dog.flac")[0] for name in ("man", "woman"))
+    middle, end = len(man) / RATE, (len(man) + len(woman)) / RATE
+    lines = [
+        f"Ann\t{middle}\t{end}\t{DOG.replace('red', 'shiny red')}",
+        f"Tom\t0\t{middle + 2}\t{DOG.replace('Bob', 'quickly Bob')}",
+    ]
+    folder = make({"talk.wav": np.concatenate([man, woman]), "talk.txt": "\n".join(lines)})
+    details = [problem.detail for problem in tractwise.align(folder).problems]
+    assert [('Tom: "quickly"' in detail, 'Ann: "shiny"' in detail) for detail in details] == [
+        (True, False),
+        (False, True),
+    ]
+
+
+def test_a_transcript_of_marks_and_a_silent_recording_are_listed(clip, make):
+    files = {"a.wav": clip, "a.txt": DOG, "b.wav": clip, "b.txt": "[00:01:02]", "c.wav": 0 * clip, "c.txt": DOG}
+    problems = tractwise.align(make(files)).problems
+    assert {("b", "no transcript"), ("c", "no speech")} <= {problem[:2] for problem in problems}

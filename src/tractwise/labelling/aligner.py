@@ -37,7 +37,7 @@ class _Piece(NamedTuple):
     voice: str
 
 
-def is_short(seconds: float, script: Script, speakers: Sequence[str] = ()) -> bool:
+def fits_one_pass(seconds: float, script: Script, speakers: Sequence[str] = ()) -> bool:
     """Whether an utterance can be given to `align_sounds`. If not, it needs `align_long`."""
     return seconds <= LONGEST_S and len(script.items) <= MOST_ITEMS and len(set(speakers)) < 2
 
@@ -85,7 +85,8 @@ def align_long(
             items += _draft_pieces(
                 decoder, read, script, own[first : first + PIECES_TOGETHER], placement.asides, speaker
             )
-        speaker = speaker and Speaker()
+        if speaker is not None:  # the caller's speaker stands for the first voice alone
+            speaker = Speaker()
     items.sort(key=lambda found: found.item)
     return judged([Draft(script, items, placement.asides)], decoder.scorer.verifier)[0]
 

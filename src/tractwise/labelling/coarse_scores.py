@@ -16,10 +16,13 @@ _FLOOR = 1e-4
 _UNEXPECTED_SPEECH = 0.08  # an aside,
 _UNSPELT_SPEECH = 0.16  # a placeholder, which the transcript led us to expect,
 _OTHER_OF_MANNER = 0.018  # or a consonant that sounds like another of its manner.
+_PAUSE_INSIDE = 0.9  # a silent frame in an aside is worth less than in a pause, so that the aside ends with its sound
+_PLACEHOLDER_IN_SILENCE = 0.1  # a placeholder may hold a stop's closure
 _USUAL_CERTAINTY = 0.5  # the mean posterior of the likeliest phone, for which those values are meant
 # A vowel that is heard d steps away on the IPA chart is worth  _NEAR · exp(-d² / 2 _NEAR_SD²) + _FAR.
 _NEAR, _NEAR_SD, _FAR = 0.5, 0.9, 0.005
 _VOWEL_OBSERVATIONS = 4.5  # a vowel's quality counts as at most so many frames, however slowly it is said
+_MOST_VOWEL_WEIGHT = 1.5  # of the quality at one frame, however quickly
 _LONGEST_TYPICAL_VOWEL = 12.0  # frames
 _BALANCE_PRIOR, _BALANCE_ROUNDS = 0.2, 3  # tokens added to each vowel's counts; rounds of proportional fitting
 
@@ -50,7 +53,7 @@ def coarse_scores(posteriors: np.ndarray, written: list[int], likeness: Likeness
     certainty = posteriors[:, PAUSE + 1 :].max(1).sum() / (speech.sum() + 1e-9)
     speech *= min(certainty / _USUAL_CERTAINTY, 1) ** 2
     phones = posteriors + np.float32(_OTHER_OF_MANNER) * (posteriors @ likeness.same_manner)
-    phones[:, PLACEHOLDER] = _UNSPELT_SPEECH * (speech + 0.1)
+    phones[:, PLACEHOLDER] = _UNSPELT_SPEECH * (speech + _PLACEHOLDER_IN_SILENCE)
 
     vowels = posteriors[:, likeness.is_vowel]
     any_vowel = vowels.sum(1, keepdims=True) + np.float32(1e-9)
@@ -59,11 +62,13 @@ def coarse_scores(posteriors: np.ndarray, written: list[int], likeness: Likeness
     worth = _NEAR * np.exp(-0.5 * (likeness.vowel_distance / _NEAR_SD) ** 2) + _FAR
     np.fill_diagonal(worth, 1)
     quality = _balanced(vowels / any_vowel, any_vowel, counts) @ worth
-    phones[:, likeness.is_vowel] = any_vowel * quality ** min(_VOWEL_OBSERVATIONS / _FRAME_WEIGHT / vowel_frames, 1.5)
+    phones[:, likeness.is_vowel] = any_vowel * quality ** min(
+        _VOWEL_OBSERVATIONS / _FRAME_WEIGHT / vowel_frames, _MOST_VOWEL_WEIGHT
+    )
 
     # An aside or unclear speech may hold pauses as well as speech.
     columns = np.column_stack(
-        [phones, 0.9 * pause + _UNEXPECTED_SPEECH * speech, 0.9 * pause + _UNSPELT_SPEECH * speech]
+        [phones, _PAUSE_INSIDE * pause + _UNEXPECTED_SPEECH * speech, _PAUSE_INSIDE * pause + _UNSPELT_SPEECH * speech]
     )
     return CoarseScores(np.float32(_FRAME_WEIGHT) * np.log(columns + np.float32(_FLOOR)), vowel_frames)
 

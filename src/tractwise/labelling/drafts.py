@@ -19,9 +19,9 @@ from tractwise.scorers.sound import Sound
 
 _MARGIN_S = 2 * STEP_S  # by which the placement may miss the edge of a word
 _FORBIDDEN = 5.0  # the cost, at each frame, of putting a word where the placement found something else
+_EDGE_COST = 0.7  # likewise, of calling a frame at the edge of such a stretch a part of it
 _SURELY_NO_PAUSE = 0.1  # the posterior of a pause under which a frame in a placed word may not become one
 _BEAM_FACTOR = 10  # with the usual beam, a word said unlike the lexicon's is squeezed away, and its followers run ahead
-_OTHER_SOUND = 0.7  # likewise, of calling a frame at the edge of such a stretch a part of it
 
 
 class DraftItem(NamedTuple):
@@ -98,6 +98,6 @@ def _frames(start: float, end: float, step: float) -> slice:
 def _reserve(scores: np.ndarray, states: slice, start: float, end: float, step: float) -> None:
     """Change `scores` [frame, column] so that these states take `start` to `end`, give or take a margin."""
     around = scores[_frames(start - _MARGIN_S, end + _MARGIN_S, step)]
-    around[:, states] = np.maximum(around[:, states], around.max(1, keepdims=True, initial=-np.inf) - _OTHER_SOUND)
+    around[:, states] = np.maximum(around[:, states], around.max(1, keepdims=True, initial=-np.inf) - _EDGE_COST)
     inside = scores[_frames(start + _MARGIN_S, end - _MARGIN_S, step)]
     inside[:, states] = inside.max(1, keepdims=True, initial=-np.inf) + _FORBIDDEN

@@ -13,12 +13,12 @@ from tractwise.corpus.text import nfc, split_words
 from tractwise.errors import TractwiseError
 from tractwise.formats.audio import resample
 from tractwise.formats.audio_limits import RATES
-from tractwise.labelling.aligner import align_long, align_sounds, is_short
+from tractwise.labelling.aligner import align_long, align_sounds, fits_one_pass
 from tractwise.labelling.alignment import Alignment
 from tractwise.labelling.decoding import Decoder
 from tractwise.labelling.model_file import read_model, write_model
 from tractwise.labelling.recognizer import Vocabulary, recognize_long, recognize_sounds, word_vocabulary
-from tractwise.labelling.script import FRAMES_PER_PHONE, too_short
+from tractwise.labelling.script import check_length, too_short
 from tractwise.language.lexicon import Lexicon, read_lexicon
 from tractwise.parallel import one_blas_thread
 from tractwise.scorers.cluster import ClusterModels, ClusterScorer
@@ -59,7 +59,7 @@ class Model(Decoder):
             raise TractwiseError("There is nothing to align. Give the text, or call `recognize`.")
         read, seconds = self._reader(samples, rate)
         with one_blas_thread():
-            if not is_short(seconds, script):
+            if not fits_one_pass(seconds, script):
                 return align_long(self, read, seconds, script, speaker or Speaker())
             sound = self.sound(read(0, seconds))
             [found] = align_sounds(self, [sound], [script], speaker or Speaker())
@@ -91,8 +91,7 @@ class Model(Decoder):
             raise TractwiseError("Give one channel of samples as a 1-D array of numbers, then their rate in Hz.")
         resampled = resample(samples, rate, RATE)
         seconds = len(resampled) / RATE
-        if seconds < FRAMES_PER_PHONE * self.features.step:
-            raise too_short(f"{seconds:.2f} s of sound")
+        check_length(len(resampled) // round(self.features.step * RATE), f"{seconds:.2f} s of sound")
         return (lambda start, end: resampled[round(start * RATE) : round(end * RATE)]), seconds
 
 

@@ -68,9 +68,15 @@ class Script(NamedTuple):
         return frames >= FRAMES_PER_PHONE * max(len(self.plain_phones), 1)
 
 
+def check_length(frames: int, place: str) -> None:
+    """Raise an error if the sound at `place` has too few frames for even one phone."""
+    if frames < FRAMES_PER_PHONE:
+        raise too_short(place)
+
+
 def too_short(place: str) -> TractwiseError:
     """Return the error for the sound at `place`, which cannot hold its phones."""
-    detail = f"{place} is too short for its phones, which need 30 ms each. Check its transcript and times."
+    detail = f"{place} is too short for its phones, which need about 30 ms each. Check its transcript and times."
     return TractwiseError(detail, ProblemKind.TOO_SHORT)
 
 

@@ -10,8 +10,9 @@ from tractwise.corpus.flags import Flag, FlaggedSpan
 from tractwise.corpus.records import Interval
 from tractwise.labelling.alignment import Alignment
 from tractwise.labelling.drafts import Draft
+from tractwise.labelling.placement import Aside
 from tractwise.labelling.script import Item
-from tractwise.labelling.verification import Evidence, Surroundings, word_confidences
+from tractwise.labelling.verification import Surroundings, WordEvidence, word_confidences
 
 MISMATCH_BELOW = 0.6  # a word with less confidence than this is flagged
 OTHER_SOUND = "There is speech or other sound that the transcript lacks."
@@ -42,7 +43,7 @@ def verified_groups(draft: Draft) -> list[list[int]]:
     return [group.tolist() for group in np.array_split(known, -(-len(known) // _PHONES_TOGETHER))]
 
 
-def evidence_of(draft: Draft, groups: list[list[int]]) -> Evidence:
+def evidence_of(draft: Draft, groups: list[list[int]]) -> WordEvidence:
     """Gather what the verifier needs to know of these groups of a draft's items."""
     items = draft.items
     # Gap n lies before item n.
@@ -52,9 +53,8 @@ def evidence_of(draft: Draft, groups: list[list[int]]) -> Evidence:
     has_pause[0] = True
     has_skip = [bool(unspoken) for unspoken in _unspoken(draft)]
     has_aside = [False] * len(starts)
-    middles = [(item.phones[0].start + item.phones[-1].end) / 2 for item in items]
-    for aside in draft.asides:
-        has_aside[bisect_left(middles, (aside.start + aside.end) / 2)] = True
+    for gap in _aside_gaps(draft):
+        has_aside[gap] = True
 
     surroundings = []
     for group in groups:
@@ -64,7 +64,7 @@ def evidence_of(draft: Draft, groups: list[list[int]]) -> Evidence:
         surroundings.append(Surroundings(posterior, *beside))
     sizes = [sum(len(items[n].fits) for n in group) for group in groups]
     fits = np.vstack([items[n].fits for group in groups for n in group])
-    return Evidence(fits, np.cumsum([0, *sizes]), surroundings)
+    return WordEvidence(fits, np.cumsum([0, *sizes]), surroundings)
 
 
 def _alignment(draft: Draft, confidence: dict[int, float]) -> Alignment:
@@ -72,7 +72,7 @@ def _alignment(draft: Draft, confidence: dict[int, float]) -> Alignment:
     for n, found in enumerate(draft.items):
         word = draft.script.items[found.item].word
         start, end = found.phones[0].start, found.phones[-1].end
-        phones += [phone._replace(confidence=phone.confidence and confidence[n]) for phone in found.phones]
+        phones += [p if p.confidence is None else p._replace(confidence=confidence[n]) for p in found.phones]
         flags += [FlaggedSpan(start, end, flag) for flag in word.flags]
         if confidence.get(n, 1) < MISMATCH_BELOW:
             flags.append(FlaggedSpan(start, end, Flag.TRANSCRIPT_MISMATCH))
@@ -85,7 +85,7 @@ def _alignment(draft: Draft, confidence: dict[int, float]) -> Alignment:
 
 def _doubts(draft: Draft, confidence: dict[int, float]) -> Iterator[Interval]:
     script = draft.script
-    for start, end, repeated in draft.asides:
+    for start, end, repeated in _joined_asides(draft):
         if repeated is not None:
             sentence = f"{_quoted([script.items[repeated]])} seems to be said once more than the transcript has it."
             yield Interval(round(start, 2), round(end, 2), sentence)
@@ -94,12 +94,28 @@ def _doubts(draft: Draft, confidence: dict[int, float]) -> Iterator[Interval]:
     ends = [0.0, *(item.phones[-1].end for item in draft.items)]
     for end, unspoken in zip(ends, _unspoken(draft), strict=True):
         if unspoken:
-            yield Interval(end, end, f"{_quoted(unspoken)} was not heard, and was left out ({len(unspoken)} in all).")
+            count = f" ({len(unspoken)} in all)" if len(unspoken) >= _WORDS_SHOWN else ""
+            yield Interval(end, end, f"{_quoted(unspoken)} was not heard, and was left out{count}.")
     for mismatched, run in groupby(range(len(draft.items)), key=lambda n: confidence.get(n, 1) < MISMATCH_BELOW):
         if mismatched:
             found = [draft.items[n] for n in run]
             sentence = f"The sound does not match {_quoted([script.items[own.item] for own in found])}."
             yield Interval(found[0].phones[0].start, found[-1].phones[-1].end, sentence)
+
+
+def _joined_asides(draft: Draft) -> list[Aside]:
+    """The draft's asides. Those with no word between them are one stretch of other sound."""
+    joined: list[Aside] = []
+    for _, run in groupby(zip(_aside_gaps(draft), draft.asides, strict=True), key=lambda pair: pair[0]):
+        own = [aside for _, aside in run]
+        joined.append(own[0] if len(own) == 1 else Aside(own[0].start, own[-1].end))
+    return joined
+
+
+def _aside_gaps(draft: Draft) -> list[int]:
+    """For each aside, the number of the found item that follows it."""
+    middles = [(item.phones[0].start + item.phones[-1].end) / 2 for item in draft.items]
+    return [bisect_left(middles, (aside.start + aside.end) / 2) for aside in draft.asides]
 
 
 def _unspoken(draft: Draft) -> list[list[Item]]:

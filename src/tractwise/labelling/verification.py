@@ -21,6 +21,8 @@ _SQUEEZED_S = 0.035  # a phone this short may be there only because the transcri
 _LONG_PHONE_S = 0.12  # longer phones tell no more
 _NEIGHBOURS = 5  # words on either side that show how well the transcript fits hereabouts
 _TYPICAL_FIT, _TYPICAL_WEIGHT = -1.0, 1.0  # what a mean over few words is drawn to, and as if by how many
+_NEARBY_TYPICAL_WEIGHT = 0.2  # likewise for a mean over neighbours
+_DEPARTURE_FIT = -3.0  # in those means, a word beside a skip or an aside counts as if it fitted this badly
 
 
 class PhoneFits(NamedTuple):
@@ -60,8 +62,17 @@ class Surroundings(NamedTuple):
     pause_before: bool
     pause_after: bool
 
+    @property
+    def place_certainty(self) -> float:
+        """The probability that a word which sounds right is also in its right place, where the network cannot tell."""
+        if (self.skip_before and self.aside_after) or (self.aside_before and self.skip_after):
+            return 0.5  # a word was replaced, and this one may lie on either side of what was said for it
+        if self.pause_before and self.pause_after and self.posterior:
+            return self.posterior  # in a list, it may have taken the place of a like word
+        return 1.0
 
-class Evidence(NamedTuple):
+
+class WordEvidence(NamedTuple):
     """One utterance's words: the `fits` [phone, field of PhoneFits] of word w are rows `first[w]:first[w + 1]`."""
 
     fits: np.ndarray
@@ -69,71 +80,71 @@ class Evidence(NamedTuple):
     surroundings: list[Surroundings]
 
 
-def word_confidences(utterances: Sequence[Evidence], verifier: str) -> list[np.ndarray]:
+def word_confidences(utterances: Sequence[WordEvidence], verifier: str) -> list[np.ndarray]:
     """Return the probability [word] that each word of one speaker's utterances is right."""
     weights = _weights(verifier)
     x = (word_features(utterances) - weights["mean"]) / weights["sd"]
     hidden = np.tanh(x.clip(-4, 4) @ weights["hidden"] + weights["hidden_bias"])
     confidence = 1 / (1 + np.exp(-(hidden @ weights["output"] + weights["output_bias"])))
-    # A word between pauses, as in a list, may sound right and still have taken the place of a like one. The network
-    # has met no such lists, but there the placement's own posterior is the probability that the place is right.
-    places = [row for own in utterances for row in own.surroundings]
-    confidence *= [row.posterior if row.pause_before and row.pause_after and row.posterior else 1 for row in places]
+    confidence *= [row.place_certainty for own in utterances for row in own.surroundings]
     return np.split(confidence, np.cumsum([len(own.surroundings) for own in utterances])[:-1])
 
 
-def word_features(utterances: Sequence[Evidence]) -> np.ndarray:
+def word_features(utterances: Sequence[WordEvidence]) -> np.ndarray:
     """Return the verifier's inputs [word, feature] for all the words of one speaker's utterances."""
     fits = PhoneFits(*np.vstack([own.fits for own in utterances]).T)
     phones = np.concatenate([np.diff(own.first) for own in utterances])
     first = np.cumsum(phones) - phones
     utterance = np.repeat(np.arange(len(utterances)), [len(own.surroundings) for own in utterances])
-    posterior, *beside = np.array([row for own in utterances for row in own.surroundings], float).T
+    beside = Surroundings(*np.array([row for own in utterances for row in own.surroundings], float).T)
 
     def total(values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, first)
 
     def mean_over(chosen: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """The mean over a word's `chosen` phones, or the typical fit if it has none."""
         return (total(chosen * values) + 0.01 * _TYPICAL_FIT) / (total(chosen) + 0.01)
 
-    near = total(fits.near) / phones
+    def mean_of_speaker(values: np.ndarray) -> np.ndarray:
+        return (values.sum() - values + _TYPICAL_WEIGHT * _TYPICAL_FIT) / (len(values) - 1 + _TYPICAL_WEIGHT)
+
+    fit = total(fits.near) / phones
     consonants = mean_over(1 - fits.is_vowel, fits.exact)
     vowels_exact = mean_over(fits.is_vowel, fits.exact)
     vowels_near = mean_over(fits.is_vowel, fits.near)
-    typical_seconds = np.median(fits.seconds)
-    departs = np.max(beside[:4], axis=0)
-    own = [
-        np.log(phones),
-        np.log(np.minimum(total(fits.seconds) / phones, _LONG_PHONE_S)),
-        total(1.0 * (fits.seconds < _SQUEEZED_S)) / phones,
-        near,
-        np.sqrt(-np.minimum(total(fits.near), 0)),
-        np.minimum.reduceat(fits.near, first),
-        total(fits.at_best) / phones,
-        total(fits.manner) / phones,
-        total(fits.rival) / phones,
-        np.minimum.reduceat(np.where(fits.is_vowel, 0, fits.at_best), first),
-        np.maximum.reduceat(fits.distance, first),
-        np.log(np.maximum.reduceat(fits.seconds, first) / typical_seconds),  # a phone stretched over a missing word
-        consonants,
-        vowels_exact,
-        vowels_near,
-        mean_over(fits.is_vowel, fits.manner),
-        np.log(posterior + 0.01),
-        np.log(np.maximum(1 - posterior, 0) + 0.001),
-        *beside,
-    ]
-    context = [
-        _mean_of_others(near, utterance, -1, 0),
-        _mean_of_others(near, utterance, 0, 1),
-        _mean_of_others(near, utterance, -_NEIGHBOURS, _NEIGHBOURS),
-        _mean_of_others(-3 * departs, utterance, -_NEIGHBOURS, _NEIGHBOURS),
-    ]
-    speaker = [
-        (values.sum() - values + _TYPICAL_WEIGHT * _TYPICAL_FIT) / (len(values) - 1 + _TYPICAL_WEIGHT)
-        for values in (consonants, vowels_exact, vowels_near, -3 * departs)
-    ]
-    return np.column_stack([*own, *context, *speaker])
+    departures = _DEPARTURE_FIT * np.max(
+        [beside.aside_before, beside.aside_after, beside.skip_before, beside.skip_after], 0
+    )
+    features = {
+        "phones": np.log(phones),
+        "mean duration": np.log(np.minimum(total(fits.seconds) / phones, _LONG_PHONE_S)),
+        "share of squeezed phones": total(1.0 * (fits.seconds < _SQUEEZED_S)) / phones,
+        "mean fit": fit,
+        "total misfit": np.sqrt(-np.minimum(total(fits.near), 0)),
+        "worst fit": np.minimum.reduceat(fits.near, first),
+        "fit at best": total(fits.at_best) / phones,
+        "fit of manners": total(fits.manner) / phones,
+        "clarity": total(fits.rival) / phones,
+        "worst consonant": np.minimum.reduceat(np.where(fits.is_vowel, 0, fits.at_best), first),
+        "farthest vowel": np.maximum.reduceat(fits.distance, first),
+        "most stretched phone": np.log(np.maximum.reduceat(fits.seconds, first) / np.median(fits.seconds)),
+        "consonants": consonants,
+        "vowels, exactly": vowels_exact,
+        "vowels, nearly": vowels_near,
+        "vowels, as any vowel": mean_over(fits.is_vowel, fits.manner),
+        "support of the placement": np.log(beside.posterior + 0.01),
+        "doubt of the placement": np.log(np.maximum(1 - beside.posterior, 0) + 0.001),
+        **{name: getattr(beside, name) for name in Surroundings._fields[1:]},
+        "word before": _mean_of_others(fit, utterance, -1, 0),
+        "word after": _mean_of_others(fit, utterance, 0, 1),
+        "words nearby": _mean_of_others(fit, utterance, -_NEIGHBOURS, _NEIGHBOURS),
+        "departures nearby": _mean_of_others(departures, utterance, -_NEIGHBOURS, _NEIGHBOURS),
+        "speaker's consonants": mean_of_speaker(consonants),
+        "speaker's vowels, exactly": mean_of_speaker(vowels_exact),
+        "speaker's vowels, nearly": mean_of_speaker(vowels_near),
+        "speaker's departures": mean_of_speaker(departures),
+    }
+    return np.column_stack(list(features.values()))
 
 
 def _mean_of_others(values: np.ndarray, utterance: np.ndarray, low: int, high: int) -> np.ndarray:
@@ -142,7 +153,7 @@ def _mean_of_others(values: np.ndarray, utterance: np.ndarray, low: int, high: i
     start = np.maximum(place + low, np.searchsorted(utterance, utterance))
     stop = np.minimum(place + high + 1, np.searchsorted(utterance, utterance, "right"))
     sums = np.append(0, np.cumsum(values))
-    weight = 0.2 * _TYPICAL_WEIGHT
+    weight = _NEARBY_TYPICAL_WEIGHT
     return (sums[stop] - sums[start] - values + weight * _TYPICAL_FIT) / (stop - start - 1 + weight)
 
 
