@@ -7,7 +7,6 @@ from tractwise.corpus.records import Corpus
 from tractwise.errors import TractwiseError
 from tractwise.formats.audio import AUDIO_SUFFIXES
 from tractwise.formats.checks import check_against_audio
-from tractwise.formats.folder import read_folder
 from tractwise.formats.kaldi import is_kaldi_directory, read_kaldi
 from tractwise.formats.options import ChannelMap, NameList, reading
 
@@ -39,6 +38,8 @@ def read_corpus(
     """
     if isinstance(source, Corpus):
         return source
+    from tractwise.formats.folder import read_folder  # here, so that the commands on tables do not load it
+
     path = Path(source).expanduser()
     if not path.exists():
         raise TractwiseError(f"{path} does not exist. Give an audio file, a folder of them or a Kaldi data directory.")
