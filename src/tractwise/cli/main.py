@@ -63,7 +63,7 @@ for _name, _command in COMMANDS.items():
 
 def main() -> None:
     """Run a command, and turn what a user can mend into a message."""
-    gc.set_threshold(100_000, 20, 100)  # collections during imports and at exit take a quarter of a short run
+    gc.set_threshold(1_000_000, 20, 100)  # collections during imports and at exit take a quarter of a short run
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every console can show IPA

@@ -1,5 +1,6 @@
 """Giving phones to every utterance of a corpus that lacks them."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -10,6 +11,8 @@ from tractwise.labelling.decoding import Decoder
 from tractwise.labelling.recognizer import Vocabulary
 from tractwise.labelling.utterances import Labelled, aligned, recognized
 from tractwise.labelling.word_spans import words_over
+
+log = logging.getLogger("tractwise")
 
 
 def is_transcribed(utterance: Utterance) -> bool:
@@ -29,6 +32,8 @@ def label_corpus(corpus: Corpus, decoder: Decoder, *, by_words: bool = False, ad
     results, problems = aligned(decoder, [utterances[n] for n in told], by_words=by_words, adapt=adapt)
     done = {n: _with_given(utterances[n], result) for n, result in zip(told, results, strict=True)}
     if untold:
+        phones = "English phones" if decoder.lexicon.cmudict else "phones"
+        log.warning("Utterances without a transcript (%d) are recognised in the model's %s.", len(untold), phones)
         results = recognized(decoder, [utterances[n] for n in untold], Vocabulary(decoder.phone_search), adapt)
         done |= zip(untold, results, strict=True)
     everything = (done[n] if n in done else Labelled([_with_words(u, decoder)], []) for n, u in enumerate(utterances))
