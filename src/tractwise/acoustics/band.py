@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy.fft
 
-from tractwise.acoustics.formants import BLACKMAN, RATE, Band, power_spectra
+from tractwise.acoustics.formants import BLACKMAN, Band, power_spectra
+from tractwise.acoustics.spectra import RATE
 
 TELEPHONE = Band(300.0, 3400.0)
 FRAME = 736  # samples: 46 ms, which keeps a harmonic at the telephone's lower edge from leaking far below it

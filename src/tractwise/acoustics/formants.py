@@ -8,8 +8,8 @@ import numpy as np
 import scipy.fft
 
 from tractwise.acoustics.lpc import predictors, resonances
+from tractwise.acoustics.spectra import RATE
 
-RATE = 16000
 WINDOW_S = 0.03
 FRAME = round(WINDOW_S * RATE) + 2  # the window's samples, with one more at each side for pre-emphasis
 POINTS = np.arange(1, 10) / 10  # where a vowel is measured, as shares of its duration

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.fft
 
-from tractwise.acoustics.formants import RATE
+from tractwise.acoustics.spectra import RATE
 
 FRAME = 736  # samples: 46 ms, or between two and three of the longest periods
 _LOWEST_HZ, _HIGHEST_HZ = 57, 800

@@ -18,7 +18,7 @@ from tractwise.jobs.options import command
 from tractwise.speakers.acoustic_models import FORMANTS, formant_statistics, speaker_gaussians
 from tractwise.speakers.clustering import Splitting
 from tractwise.speakers.distances import bhattacharyya
-from tractwise.speakers.length_clusters import LENGTHS, by_lengths, check_distance, cluster_column
+from tractwise.speakers.length_clusters import LENGTH_COLUMNS, by_lengths, check_distance, cluster_column
 from tractwise.speakers.statistics import Statistics
 
 if TYPE_CHECKING:
@@ -84,11 +84,11 @@ def _lengths(
 ) -> pd.DataFrame:
     """Return a row of lengths for each speaker: those that a table gives, or else those that `tract` finds."""
     if is_table(source):
-        table = read_table(source, required=["speaker"], numeric=[*LENGTHS["tract"], "vtl_cm", *FORMANTS, "f4"])
-        if set(LENGTHS["tract"]) <= set(table) and "vtl_cm" not in table:
+        table = read_table(source, required=["speaker"], numeric=[*LENGTH_COLUMNS["tract"], "vtl_cm", *FORMANTS, "f4"])
+        if set(LENGTH_COLUMNS["tract"]) <= set(table) and "vtl_cm" not in table:
             table["vtl_cm"] = table["oral_cm"] + table["pharyngeal_cm"]
-        if set(LENGTHS[by]) <= set(table):
-            lengths = table[LENGTHS[by]].astype(float)
+        if set(LENGTH_COLUMNS[by]) <= set(table):
+            lengths = table[LENGTH_COLUMNS[by]].astype(float)
             lengths = lengths.where((lengths > 0) & np.isfinite(lengths))
             return lengths.groupby(table["speaker"], sort=False).mean().reset_index()
         if "vtl_cm" in table and "f1" not in table:

@@ -54,7 +54,7 @@ def read_datasets(
 
     wrong = datasets[0].known_wrong.sum()
     if wrong:
-        log.warning("Left out of training, as flagged %s: %d tokens", " or ".join(sorted(KNOWN_WRONG)), wrong)
+        log.warning("Tokens left out of training, as they are flagged %s: %d", " or ".join(sorted(KNOWN_WRONG)), wrong)
     if datasets[0].y.nunique() < 2:
         raise TractwiseError(f"Training needs tokens of two or more classes in {datasets[0].y.name!r}.")
     return datasets[0], datasets[-1]

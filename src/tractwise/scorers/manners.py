@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from tractwise.hmm.hmnet import HMnet
+from tractwise.hmm.hmnet import MONOPHONE_STATES, HMnet
 from tractwise.language.phones import PhoneSet
 from tractwise.speakers.statistics import Statistics
 
@@ -17,7 +17,8 @@ def with_manner_prior(net: HMnet, statistics: Statistics, frames: float) -> Stat
 
     That is what lets a rare phone, and so a small corpus, train.
     """
-    group = 3 * state_manners(net) + net.begin // 2
+    place_in_phone = net.monophone_state % MONOPHONE_STATES
+    group = MONOPHONE_STATES * state_manners(net) + place_in_phone
     member = (group[:, None] == group).astype(float)
     pooled = Statistics(member @ statistics.count, member @ statistics.sum, member @ statistics.square)
     return statistics + pooled * (frames / np.maximum(pooled.count, frames / 1e6))

@@ -14,7 +14,8 @@ from tractwise.acoustics.speech_activity import speech_probability
 CEPSTRA = 18
 _SPEECH_POWER = 1e-4  # the power that loud frames are brought to, after a first difference
 _SURELY_SPEECH = 0.2  # a low bar on its probability, as losing speech is worse than labelling music
-_INTRUSION_REACH_S, _SHORTEST_INTRUSION_S = 0.5, 0.1  # other sound intrudes where so much of it nearby is loud
+# A frame that is not speech is an intrusion, and not a pause, if enough of the other sound near it is loud.
+_INTRUSION_REACH_S, _SHORTEST_INTRUSION_S = 0.5, 0.1
 _SPEECH_RANGE = 7.0  # nepers below the loudest frames at which speech is taken to end
 
 
@@ -38,7 +39,7 @@ class Sound(NamedTuple):
 
     analysis: np.ndarray  # [frame, channel]; for the mel front end, band powers
     loud: np.ndarray  # [frame]: whether it is as loud as speech
-    samples: np.ndarray | None = None
+    samples: np.ndarray | None = None  # at 16 kHz; an encoder and speech activity detection read them
     speech: np.ndarray | None = None  # [frame]: how far to believe that it is speech and not music or noise, 0 to 1
     intrusion: np.ndarray | None = None  # [frame]: whether it is music or loud noise, and so not the speaker
 
@@ -68,8 +69,8 @@ class Sound(NamedTuple):
         speech = np.minimum(speech_probability(powers).take(rows, mode="clip") / np.float32(_SURELY_SPEECH), 1)
         is_other = speech < 0.5
         reach = 2 * round(_INTRUSION_REACH_S / step) + 1
-        loud_others = np.convolve(self.loud & is_other, np.ones(reach))[reach // 2 :][: self.frames]
-        intrusion = is_other & (loud_others * step > _SHORTEST_INTRUSION_S)
+        loud_others_nearby = np.convolve(self.loud & is_other, np.ones(reach))[reach // 2 :][: self.frames]
+        intrusion = is_other & (loud_others_nearby * step > _SHORTEST_INTRUSION_S)
         if not (self.loud & ~intrusion).any():  # there is no speaker to keep apart
             intrusion[:] = False
         return Sound(self.analysis, self.loud & ~intrusion, self.samples, speech, intrusion)

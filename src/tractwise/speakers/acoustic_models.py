@@ -36,10 +36,10 @@ def speaker_gaussians(own: Statistics) -> tuple[np.ndarray, Gaussians]:
     That changes `own` in place, since it can be the largest thing in memory.
     """
     amount = own.count.mean(1)
-    heard = np.flatnonzero(amount)
-    if not len(heard):
+    measured = np.flatnonzero(amount)
+    if not len(measured):
         raise TractwiseError("No speech was found. Check the audio.")
     for part in own.count, own.sum, own.square:
         part.T[...] *= _OBSERVATIONS / np.maximum(amount, 1e-10)
     gaussians = controlled(own, own.total())
-    return heard, gaussians if len(heard) == len(amount) else gaussians[heard]
+    return measured, gaussians if len(measured) == len(amount) else gaussians[measured]

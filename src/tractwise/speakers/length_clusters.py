@@ -7,12 +7,12 @@ from tractwise.errors import TractwiseError
 from tractwise.speakers.clustering import Clusters, Splitting
 from tractwise.speakers.distances import euclidean
 
-LENGTHS = {"tract": ["oral_cm", "pharyngeal_cm"], "vtl": ["vtl_cm"]}  # the columns behind each choice of `--by`
+LENGTH_COLUMNS = {"tract": ["oral_cm", "pharyngeal_cm"], "vtl": ["vtl_cm"]}  # the columns behind each choice of `--by`
 
 
 def check_distance(by: str) -> None:
     """Raise an error unless `by` names a distance between speakers."""
-    if by not in (*LENGTHS, "acoustic"):
+    if by not in (*LENGTH_COLUMNS, "acoustic"):
         raise TractwiseError(f"--by is {by!r}. Choose tract, vtl or acoustic.")
 
 
@@ -21,7 +21,7 @@ def by_lengths(speakers: pd.DataFrame, by: str, splitting: Splitting) -> tuple[n
 
     Returns those rows' positions, the shortest tract first, and clusters whose members are places in that order.
     """
-    lengths = speakers[LENGTHS[by]].to_numpy(float)
+    lengths = speakers[LENGTH_COLUMNS[by]].to_numpy(float)
     shortest_first = np.lexsort([*lengths.T, lengths.sum(1)])  # missing lengths sort last
     measured = np.isfinite(lengths).all(1).sum()
     rows = shortest_first[:measured]

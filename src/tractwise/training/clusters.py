@@ -15,7 +15,7 @@ from tractwise.measures.vowels import vowel_tokens
 from tractwise.scorers.cluster import ClusterModels, ClusterScorer
 from tractwise.speakers.clustering import Clusters, Splitting
 from tractwise.speakers.distances import bhattacharyya, controlled
-from tractwise.speakers.length_clusters import LENGTHS, by_lengths, check_distance
+from tractwise.speakers.length_clusters import LENGTH_COLUMNS, by_lengths, check_distance
 from tractwise.training.batches import Batch
 from tractwise.training.diagnostics import log
 from tractwise.training.speaker_statistics import state_statistics
@@ -55,7 +55,7 @@ class ClusterTrainer:
         found = self.clusters(by, clusters, tree=tree)
         if not len(found):
             raise TractwiseError("No speaker has tract lengths, for want of /a/ and /i/. Cluster by acoustic.")
-        lengths = self._lengths_by_speaker()[LENGTHS.get(by, LENGTHS["tract"])].to_numpy(float)
+        lengths = self._lengths_by_speaker()[LENGTH_COLUMNS.get(by, LENGTH_COLUMNS["tract"])].to_numpy(float)
         models = ClusterModels.fit(self.statistics, found, lengths)
         log.info("Cluster models: %d by %s, from %d speakers", len(models), by, len(self.speakers))
         return replace(self.pooled, scorer=ClusterScorer(self.pooled.scorer.gaussian, models))
@@ -84,7 +84,7 @@ class Clustering:
         trainer = ClusterTrainer(model, corpus, by_words=self.by_words)
         by = self.by
         enough = max(2, len(trainer.speakers) / 2)
-        if by in LENGTHS and trainer.lengths["vtl_cm"].count() < enough:
+        if by in LENGTH_COLUMNS and trainer.lengths["vtl_cm"].count() < enough:
             log.warning("Too few speakers say both /a/ and /i/ for their lengths, so they are clustered acoustically.")
             by = "acoustic"
         return trainer.fit(by, self.clusters or _CLUSTERS, tree=self.tree)
@@ -96,7 +96,7 @@ def _two_vowel_lengths(model: Model, corpus: Corpus, by_words: bool) -> pd.DataF
     try:
         vowels = vowel_tokens(labelled)
     except TractwiseError:  # none of the labels is a known vowel
-        return pd.DataFrame(columns=["speaker", *LENGTHS["tract"], *LENGTHS["vtl"]])
+        return pd.DataFrame(columns=["speaker", *LENGTH_COLUMNS["tract"], *LENGTH_COLUMNS["vtl"]])
     lengths = from_two_vowels(measure_vowels(vowels).table).round(3)
     measured = set(lengths.speaker[lengths.vtl_cm.notna()])
     without_length = [speaker for speaker in corpus.speaker_names() if speaker not in measured]
