@@ -91,7 +91,7 @@ def split_knots():
 def two_length_cepstra(scorer, speaker, sounds):
     """After the usual factor, choose the split of it between the oral and pharyngeal lengths by the same likelihood."""
     one_factor_cepstra(scorer, speaker, sounds)
-    warp, mean = scorer.reference.estimate(speaker.evidence_as(GaussianEvidence).vtln)
+    warp, mean = scorer.reference.estimate(speaker.evidence_as(GaussianEvidence, scorer.fingerprint).vtln)
     hz, moves = split_knots()
     candidates = [tuple(zip(hz.tolist(), (warp * move).tolist(), strict=True)) for move in moves]
     cepstra = warped_cepstra(sounds, "mel", candidates)

@@ -1,5 +1,6 @@
 """Each part of a speaker must change what the search is given, and for the better."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -114,3 +115,22 @@ def test_a_speaker_is_scored_by_the_cluster_that_was_trained_on_them(corpus, cli
         others = [None, Speaker(cluster=(cluster + 1) % 3)]
         assert speaker.cluster == cluster
         assert all(selected > log_likelihood(model, adapted(model, clip, other)) for other in others)
+    for missing in (-1, 3, "A"):
+        with pytest.raises(tractwise.TractwiseError, match="from 0 to 2"):
+            adapted(model, clip, Speaker(cluster=missing))
+
+
+def test_a_speaker_follows_its_model_through_files_and_is_refused_by_another(gaussian, clips, tmp_path):
+    speaker = Speaker()
+    adapted(gaussian, clips["child"][:1], speaker)
+    frames = speaker.evidence.statistics.frames
+    speaker = pickle.loads(pickle.dumps(speaker))
+    gaussian.save(tmp_path / "same.model")
+    adapted(tractwise.load(tmp_path / "same.model"), clips["child"][1:], speaker)
+    assert speaker.evidence.statistics.frames > 1.5 * frames
+
+    mixtures = gaussian.scorer.mixtures.shifted(np.ones_like(gaussian.scorer.adaptive.space.mean))
+    same_shapes = replace(gaussian, scorer=replace(gaussian.scorer, mixtures=mixtures))
+    for other in (same_shapes, tractwise.load()):
+        with pytest.raises(tractwise.TractwiseError, match="another model"):
+            adapted(other, clips["child"], speaker)

@@ -107,7 +107,11 @@ class ClusterScorer:
         inputs = [self.gaussian.unadapted(sound) for sound in sounds]
         if speaker is None:
             return inputs
-        evidence = speaker.evidence_as(ClusterEvidence)
+        evidence = speaker.evidence_as(ClusterEvidence, self.gaussian.fingerprint)
+        if speaker.cluster is not None and speaker.cluster not in range(len(self.clusters)):
+            raise TractwiseError(
+                f"This model has no cluster {speaker.cluster!r}. Give a number from 0 to {len(self.clusters) - 1}."
+            )
         still_selecting = 0 < len(evidence.phrases) < SELECTION_PHRASES  # a cluster given by the user has no phrases
         if speaker.cluster is None or still_selecting:
             phrases = [Phrase(own.features, search) for own, search in zip(inputs, searches, strict=True)]
@@ -116,11 +120,11 @@ class ClusterScorer:
         mixtures = self.clusters.mixtures(speaker.cluster)
         return [own._replace(mixtures=mixtures, single_gaussians=mixtures) for own in inputs]
 
-    def scores(self, sound: GaussianInput, search: SearchGraph) -> StateScores:
-        return self.gaussian.scores(sound, search)
+    def scores(self, prepared: GaussianInput, search: SearchGraph) -> StateScores:
+        return self.gaussian.scores(prepared, search)
 
-    def free_scores(self, sound: GaussianInput, *, slow: bool = False) -> np.ndarray:
-        return self.gaussian.free_scores(sound)
+    def free_scores(self, prepared: GaussianInput, *, slow: bool = False) -> np.ndarray:
+        return self.gaussian.free_scores(prepared)
 
     def parts(self) -> dict[str, Part]:
         return self.gaussian.parts() | {

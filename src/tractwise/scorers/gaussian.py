@@ -1,5 +1,6 @@
 """Scoring states with Gaussian mixtures, adapted to the speaker by a warp, the speaker space and fMLLR."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,6 +23,7 @@ from tractwise.speakers.space import SpeakerSpace
 
 _RATE_PRIOR_PHONES = 10.0  # a speaker's frames per phone start from so many phones at the training speakers' rate
 _FRAME_SCALE = 0.45  # of a frame's log likelihood under one Gaussian per state, when it is judged alone
+_FEW_GAUSSIANS_PER_STATE = 2  # with no more, scoring is cheap, and recognition scores every frame
 
 
 @dataclass
@@ -76,6 +78,11 @@ class GaussianScorer:
         """One Gaussian per state, with the mean and variance of its mixture."""
         return self.mixtures.merged()
 
+    @cached_property
+    def fingerprint(self) -> int:
+        """A checksum of the means, which tells models apart and is the same after saving and loading."""
+        return zlib.crc32(self.mixtures.gaussians.mean.astype("<f4").tobytes())
+
     def adapt(
         self, speaker: Speaker | None, sounds: Sequence[Sound], searches: Sequence[SearchGraph]
     ) -> list[GaussianInput]:
@@ -83,7 +90,7 @@ class GaussianScorer:
             return [self.unadapted(sound) for sound in sounds]
         cepstra = self.normalised_cepstra(speaker, sounds)
         features = [self.features(own) for own in cepstra]
-        evidence = speaker.evidence_as(GaussianEvidence)
+        evidence = speaker.evidence_as(GaussianEvidence, self.fingerprint)
         mixtures, single = self.mixtures, self.single_gaussians
         if self.adaptive:
             adaptation = self._first_pass(self.adaptive, evidence, features, searches)
@@ -94,19 +101,19 @@ class GaussianScorer:
         rate = self._speaking_rate(evidence)
         return [GaussianInput(own, x, mixtures, single, rate) for own, x in zip(cepstra, features, strict=True)]
 
-    def scores(self, sound: GaussianInput, search: SearchGraph) -> StateScores:
-        scale = search.settings.acoustic_scale / sound.frames_per_phone
-        return mixture_scores(sound.mixtures, sound.features, search, scale)
+    def scores(self, prepared: GaussianInput, search: SearchGraph) -> StateScores:
+        scale = search.settings.acoustic_scale / prepared.frames_per_phone
+        return mixture_scores(prepared.mixtures, prepared.features, search, scale)
 
-    def free_scores(self, sound: GaussianInput, *, slow: bool = False) -> np.ndarray:
-        return sound.single_gaussians.scores(sound.features) * np.float32(_FRAME_SCALE)
+    def free_scores(self, prepared: GaussianInput, *, slow: bool = False) -> np.ndarray:
+        return prepared.single_gaussians.scores(prepared.features) * np.float32(_FRAME_SCALE)
 
     def normalised_cepstra(self, speaker: Speaker, sounds: Sequence[Sound]) -> list[np.ndarray]:
         """Update the speaker's warp and mean cepstrum from the sounds, and return their cepstra with both taken out."""
         front = cepstral_front_end(self.features.front_end)
         if self.reference is None:
             return [front.finish(sound.analysis, speaker.warp) for sound in sounds]
-        evidence = speaker.evidence_as(GaussianEvidence)
+        evidence = speaker.evidence_as(GaussianEvidence, self.fingerprint)
         evidence.vtln = self.reference.accumulate(evidence.vtln, warped_cepstra(sounds, self.features.front_end))
         speaker.warp, mean = self.reference.estimate(evidence.vtln)
         return [front.finish(sound.analysis, speaker.warp) - mean for sound in sounds]
@@ -210,7 +217,8 @@ class GaussianScorer:
 def mixture_scores(mixtures: Mixtures, x: np.ndarray, search: SearchGraph, scale: float) -> StateScores:
     """Score features `x` [frame, feature] under the states that the search needs, times `scale`."""
     graph = search.graph
-    if search.free and len(mixtures) > 2 * len(mixtures.first):
+    gaussians_per_state = len(mixtures) / len(mixtures.first)
+    if search.free and gaussians_per_state > _FEW_GAUSSIANS_PER_STATE:
         values = _interpolated_scores(mixtures, x)
     elif search.free or search.has_placeholder:
         values = mixtures.scores(x)

@@ -64,34 +64,34 @@ class NetworkScorer:
         sums = [network.spectrum_sums(sound.own_analysis) for sound in sounds]
         if speaker is None:
             return [NetworkInput(sound, None, own) for sound, own in zip(sounds, sums, strict=True)]
-        evidence = speaker.evidence_as(NetworkEvidence)
+        evidence = speaker.evidence_as(NetworkEvidence, self.gaussian.fingerprint)
         evidence.vtln = self.reference.accumulate(evidence.vtln, warped_cepstra(sounds, "mel"))
         evidence.spectrum_sums = total = np.sum(sums, 0) + evidence.spectrum_sums
         speaker.warp, _ = self.reference.estimate(evidence.vtln)
         return [NetworkInput(sound, speaker.warp, total) for sound in sounds]
 
-    def scores(self, sound: NetworkInput, search: SearchGraph) -> StateScores:
-        values = self.free_scores(sound)
+    def scores(self, prepared: NetworkInput, search: SearchGraph) -> StateScores:
+        values = self.free_scores(prepared)
         if not search.free:
             values = lenient_scores(self.gaussian.net, values)
         values = values * np.float32(search.settings.acoustic_scale)
         search.score_placeholder(values)
         if not search.free:
-            values[sound.sound.loud, PAUSE_STATES] -= search.settings.loud_pause_cost
+            values[prepared.sound.loud, PAUSE_STATES] -= search.settings.loud_pause_cost
         return StateScores(values, search.graph)
 
-    def free_scores(self, sound: NetworkInput, *, slow: bool = False) -> np.ndarray:
+    def free_scores(self, prepared: NetworkInput, *, slow: bool = False) -> np.ndarray:
         if slow and not self.encoder:  # at twice its speed, it is more like the speech that the network has heard
-            mel = network.normalised_mel(sound.sound.analysis[::2], sound.warp or 1.0, sound.spectrum_sums)
-            return np.repeat(network.logits(self.weights, mel, sound.warp), 2, axis=0)[: sound.sound.frames]
-        if sound.logits is None:
-            mel = network.normalised_mel(sound.sound.analysis, sound.warp or 1.0, sound.spectrum_sums)
+            mel = network.normalised_mel(prepared.sound.analysis[::2], prepared.warp or 1.0, prepared.spectrum_sums)
+            return np.repeat(network.logits(self.weights, mel, prepared.warp), 2, axis=0)[: prepared.sound.frames]
+        if prepared.logits is None:
+            mel = network.normalised_mel(prepared.sound.analysis, prepared.warp or 1.0, prepared.spectrum_sums)
             encoded = None
             if self.encoder:
-                assert sound.sound.samples is not None
-                encoded = self.encoder(sound.sound.samples)
-            sound.logits = network.logits(self.weights, mel, sound.warp, encoded)
-        return sound.logits
+                assert prepared.sound.samples is not None
+                encoded = self.encoder(prepared.sound.samples)
+            prepared.logits = network.logits(self.weights, mel, prepared.warp, encoded)
+        return prepared.logits
 
     def parts(self) -> dict[str, Part]:
         weights = {f"network/{name}": weight for name, weight in self.weights.items()}

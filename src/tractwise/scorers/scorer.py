@@ -28,10 +28,10 @@ class Scorer(Protocol[Input]):
     def adapt(self, speaker: Speaker | None, sounds: Sequence[Sound], searches: Sequence[SearchGraph]) -> list[Input]:
         """Update `speaker` from all the sounds, and return each ready for `scores`. With None, nothing adapts."""
 
-    def scores(self, sound: Input, search: SearchGraph) -> StateScores:
+    def scores(self, prepared: Input, search: SearchGraph) -> StateScores:
         """Return the scaled log scores of at least those states that the search needs."""
 
-    def free_scores(self, sound: Input, *, slow: bool = False) -> np.ndarray:
+    def free_scores(self, prepared: Input, *, slow: bool = False) -> np.ndarray:
         """Return log scores [frame, state] of all states, scaled so that each frame's softmax is its posterior.
 
         `slow` says that the speech has about half the usual rate, as in a word list, which a scorer may allow for.
