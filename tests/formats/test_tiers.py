@@ -158,3 +158,11 @@ def test_recognized_phones_stay_recognized(copy_back):
 def test_an_uncorrected_guess_is_aligned_again(copy_back):
     corpus = copy_back(flags=(FlaggedSpan(0.4, 0.7, Flag.GUESSED_PRONUNCIATION),))
     assert parts(corpus)[1] == (0.4, 0.7, "Zoq", "")
+
+
+def test_flags_stay_in_a_turn_of_which_most_words_were_not_heard(read):
+    turn = [(0, 2, "at Zoq it and a great many words that nobody said")]
+    flags = [(0.4, 0.7, "transcript mismatch (OW1)")]
+    (utterance,) = read(("text", turn), ("words", WORDS), ("phones", PHONES), ("flags", flags)).utterances
+    (kept,) = with_given_boundaries(utterance)
+    assert len(kept.phones) == 5 and kept.flags == (FlaggedSpan(0.4, 0.7, Flag.TRANSCRIPT_MISMATCH),)

@@ -25,12 +25,12 @@ def with_given_boundaries(aligned: Utterance) -> list[Utterance]:
     cuts = [min(aligned.start, phones[0].start), *(run[0].start for run in runs[1:])]
     ends = [*cuts[1:], aligned.end and max(aligned.end, phones[-1].end)]
 
-    bare = replace(aligned, text=(), phone_text=(), given_words=(), given_phones=())
+    bare = replace(aligned, text=(), phone_text=(), given_words=(), given_phones=(), given_flags=())
     pieces = []
     for number, (run, start, end) in enumerate(zip(runs, cuts, ends, strict=True), 1):
         piece = replace(bare, id=f"{aligned.id}.{number}", start=start, end=end)
         if run[0] in given:
-            piece = replace(piece, source=Source.GIVEN, flags=())
+            piece = replace(piece, source=Source.GIVEN, flags=aligned.given_flags)
         own_words = [word for word in words if word.start < run[-1].end and word.end > run[0].start]
         pieces.append(with_boundaries(piece, own_words, run))
     return pieces

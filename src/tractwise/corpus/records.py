@@ -80,6 +80,7 @@ class Utterance:
     phones: tuple[Interval, ...] = ()  # likewise
     given_words: tuple[Interval, ...] = ()  # the user's boundaries for a part of `text`, if the rest has none
     given_phones: tuple[Interval, ...] = ()  # likewise; `with_given_boundaries` puts them into the alignment
+    given_flags: tuple[FlaggedSpan, ...] = ()  # those that came with `given_phones`
     source: Source = Source.GIVEN  # of `phones`
     flags: tuple[FlaggedSpan, ...] = ()  # the stretches whose labels are in doubt
 

@@ -71,11 +71,14 @@ def _unsegmented(
 ) -> list[Utterance]:
     """The utterances that have yet to be aligned, in order: turns that lack phones, and other words that do."""
     open_turns = [turn for turn in turns if _lacks_phones(turn, phones.between(turn.start, turn.end))]
+    flag_starts = [span.start for span in flags]
+    flag_ends = [span.end for span in flags]
     gaps = [
         replace(
             _transcribed(whole, turn.start, turn.end, turn.label),
             given_words=tuple(word for word in words.between(turn.start, turn.end) if phones.overlaps(word)),
             given_phones=tuple(phones.between(turn.start, turn.end)),
+            given_flags=tuple(flags[bisect_right(flag_ends, turn.start) : bisect_left(flag_starts, turn.end)]),
         )
         for turn in open_turns
     ]
