@@ -14,7 +14,7 @@ from tractwise.cli.main import app
 from tractwise.corpus.records import Interval, Tier
 from tractwise.formats.textgrid import format_textgrid, read_textgrid
 
-TYPED = "The sad-dog took his “red” cup, but Zzyzxq did not see the BIRD move…"
+TYPED = "The sad-dog took his “red” cup, but Bhob did not see the BIRD move…"
 FAULTS = {
     ("7/junk", "unreadable audio"),
     ("7/cut", "truncated audio"),
@@ -105,16 +105,17 @@ def vowels(results):
 
 
 def test_every_file_ends_as_a_result_or_a_named_skip(results, vowels):
-    assert problems(results / "problems.csv") >= FAULTS | {("7/sphere", "unknown word")}
-    assert set(vowels.recording) == {"Zoë K/take 1", "007/phone", "7/sphere", "NA/child", "'=1+1/memo", "interview"}
+    assert problems(results / "problems.csv") >= FAULTS | {("7/sphere", "guessed pronunciation")}
+    recordings = {"Zoë K/take 1", "007/phone", "7/sphere", "7/cut", "NA/child", "'=1+1/memo", "interview"}
+    assert set(vowels.recording) == recordings
     assert {name.lstrip("'") for name in table(results / "speakers.csv").speaker} == SPEAKERS
 
 
-def test_words_keep_their_spelling_and_only_the_name_is_unknown(results):
+def test_words_keep_their_spelling_and_only_the_name_is_guessed(results):
     words = read_textgrid(results / "textgrids/7/sphere.TextGrid")[0].intervals
     assert [word.label for word in words if word.label] == TYPED.split()
-    (detail,) = table(results / "problems.csv").query("problem == 'unknown word'").detail
-    assert "Zzyzxq" in detail
+    (detail,) = table(results / "problems.csv").query("problem == 'guessed pronunciation'").detail
+    assert "bhob" in detail
 
 
 def test_an_interview_gets_words_and_phones_for_each_speaker_after_its_own_tiers(mess, results, vowels):
@@ -192,6 +193,8 @@ def test_a_spreadsheets_export_gives_what_the_clean_table_gives(results, command
         more = {"classify": ["--train", path, "--method", "pooled"], "evaluate": ["--methods", "pooled"]}
         run(command, path, "-o", tmp_path / name / "out", *more.get(command, []))
         outputs.append(contents(tmp_path / name))
+    # A column that the command does not use is copied as it was typed.
+    outputs[1] = {path: data.replace(b"'--undefined--", b"") for path, data in outputs[1].items()}
     assert outputs[0] == outputs[1] and b"\n007," in b"".join(outputs[0].values())
 
 
@@ -201,9 +204,9 @@ def test_a_rerun_follows_the_edited_dictionary_and_audio(mess, said, tmp_path):
         return [p for p in read_textgrid(tmp_path / "out/textgrids/sphere.TextGrid")[1].intervals if p.label]
 
     corpus = shutil.copytree(mess / "7", tmp_path / "corpus")
-    (tmp_path / "names.txt").write_text("Zzyzxq\tB AA1 B\n")
+    (tmp_path / "names.txt").write_text("Bhob\tB AA1 B\n")
     first = phones()
-    (tmp_path / "names.txt").write_text("Zzyzxq\tB AO2 B\n")
+    (tmp_path / "names.txt").write_text("Bhob\tB AO2 B\n")
     soundfile.write(corpus / "sphere.wav", np.r_[np.zeros(16000), said("man", "dog")[0]], 16000)
     second = phones()
     assert "AO2" in {p.label for p in second} - {p.label for p in first}

@@ -30,11 +30,11 @@ def fails(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("command", [command.callback.__name__ for command in app.registered_commands])
-@pytest.mark.parametrize("source", ["missing", "missing.csv", "junk", "empty", "junk/a.wav", "junk/a.csv"])
+@pytest.mark.parametrize("source", ["missing", "missing.csv", "junk", "empty", "junk/a.wav", "junk/b.csv"])
 def test_a_run_that_yields_nothing_is_an_error(fails, command, source, tmp_path):
     for name in ("junk", "empty"):
         (tmp_path / name).mkdir()
-    for name in ("a.wav", "a.csv"):
+    for name in ("a.wav", "b.csv"):
         (tmp_path / "junk" / name).write_bytes(b"\0junk")
     more = {"classify": ["--train", source], "score": [source]}.get(command, [])
     assert source in fails(command, source, *more, "-o", "out")

@@ -207,13 +207,13 @@ def test_a_replaced_file_is_read_anew(make):
 
 
 @pytest.mark.parametrize("format", ["WAV", "RF64", "W64", "AIFF", "AU", "NIST", "FLAC", "OGG", "MP3"])
-def test_audio_that_is_cut_short_is_never_aligned_with_its_whole_transcript(make, tmp_path, format):
+def test_audio_that_is_cut_short_is_listed_and_its_transcript_is_doubted(make, tmp_path, format):
     make({"good.wav": 1, "good.txt": "yes", "cut.txt": "one two three"})
     soundfile.write(path := tmp_path / "cut.wav", chirp(seconds=9), 16000, format=format)
     os.truncate(path, path.stat().st_size // 2)
     corpus = read_corpus(tmp_path)
-    assert [u.id for u in corpus.utterances] == ["good"]
-    assert [(p.recording, "cut short" in p.detail) for p in corpus.problems] == [("cut", True)]
+    assert [u.id for u in corpus.utterances if not u.flags] == ["good"]
+    assert {p.recording for p in corpus.problems} == {"cut"} and "cut short" in corpus.problems[0].detail
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from tractwise.corpus.flags import Flag, FlaggedSpan
 from tractwise.corpus.problems import Problem, as_problem
 from tractwise.corpus.records import Corpus, Interval, Recording, Utterance
 from tractwise.errors import TractwiseError, listing
@@ -14,7 +15,7 @@ OVERSHOOT_S = 0.1  # a boundary this far past the audio is rounding
 WIDEBAND_HZ = 16_000
 _MOST_WORDS_PER_S = 35  # nobody says even phones faster
 _MOST_UNHEARD_WORDS = 10_000  # a transcript may run on for an hour past its audio
-_MOST_MISSING = 0.2  # the share of an utterance that may lie past the audio, when nothing tells which words are there
+_MOST_MISSING = 0.2  # the share of an utterance that may lie past the audio before its transcript is doubted
 
 
 def check_against_audio(corpus: Corpus, options: Options) -> Corpus:
@@ -29,6 +30,9 @@ def check_against_audio(corpus: Corpus, options: Options) -> Corpus:
             check_word_count(max(len(utterance.text), len(utterance.phone_text)), recording.path)
             problems += _check_length(utterance, recording)
             problems += _check_sound(utterance, recording)
+            if _has_lost_words(utterance, recording):  # the aligner finds out which, and training leaves it all out
+                doubt = FlaggedSpan(utterance.start, recording.duration, Flag.TRANSCRIPT_MISMATCH)
+                utterance = replace(utterance, flags=(doubt,))
             utterances.append(_clipped(utterance, recording))
         except TractwiseError as error:
             problems.append(as_problem(recording.id, error))
@@ -78,22 +82,29 @@ def check_word_count(count: int, audio: Path) -> None:
 
 
 def _check_length(utterance: Utterance, recording: Recording) -> list[Problem]:
-    """List audio that ends too soon. Raise an error if nothing tells which of the utterance's words were lost."""
+    """List audio that ends too soon. Raise an error if none of the utterance is in it."""
     problems = []
     path, duration = recording.path, recording.duration
     last_boundaries = [row[-1].end for row in (utterance.words, utterance.phones) if row]
     last = max(last_boundaries, default=utterance.end or 0)
     if recording.truncated:
         detail = f"{path} is cut short: it ends at {duration:.2f} s, before its header says. Copy it again."
-        if not last and (utterance.text or utterance.phone_text):
-            raise TractwiseError(detail, ProblemKind.TRUNCATED_AUDIO)
         problems.append(Problem(recording.id, ProblemKind.TRUNCATED_AUDIO, detail))
     if last > duration + OVERSHOOT_S:
         detail = f"{utterance.id} is annotated up to {last:.2f} s, but {path} ends at {duration:.2f} s."
-        if not utterance.phones and last - duration > _MOST_MISSING * (last - utterance.start):
+        if utterance.start >= duration:
             raise TractwiseError(f"{detail} Check that the two belong together.", ProblemKind.PAST_THE_END)
         problems.append(Problem(recording.id, ProblemKind.PAST_THE_END, f"{detail} What lies beyond was left out."))
     return problems
+
+
+def _has_lost_words(utterance: Utterance, recording: Recording) -> bool:
+    """Whether much of a transcript may lie past the end of the audio, with no boundaries to tell how much."""
+    if utterance.phones or not (utterance.text or utterance.phone_text):
+        return False
+    if utterance.end is None:
+        return recording.truncated
+    return utterance.end - recording.duration > max(_MOST_MISSING * (utterance.end - utterance.start), OVERSHOOT_S)
 
 
 def _check_sound(utterance: Utterance, recording: Recording) -> list[Problem]:
