@@ -1,8 +1,10 @@
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
+
 from tractwise.corpus.flags import Flag, FlaggedSpan, format_flags
-from tractwise.corpus.records import Corpus, Interval, Utterance
+from tractwise.corpus.records import Corpus, Interval, Source, Utterance
 from tractwise.measures.vowels import vowel_tokens
 
 PRONUNCIATIONS = {"the": "DH AH0", "a": "AH0", "banana": "B AH0 N AE1 N AH0", "big": "B IH1 G"}
@@ -63,3 +65,21 @@ def test_neighbours_reach_into_the_speakers_touching_utterance_only():
         ("sil", "sil"),
         ("sil", "sil"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "is_overlapped"),
+    [
+        ("the big", (), False),
+        ("the (laughs) big", (), False),
+        ("the yellow big", (), True),
+        ("yellow the big", (), False),
+        ("the big", (FlaggedSpan(2, 2.3, Flag.TRANSCRIPT_MISMATCH),), True),
+    ],
+)
+def test_a_gap_in_the_other_speakers_turn_is_speech_if_their_words_are_in_doubt(text, flags, is_overlapped):
+    first, second = spoken("the", 0, "bob"), spoken("big", 2, "bob")
+    rows = {"words": first.words + second.words, "phones": first.phones + second.phones}
+    bob = replace(first, end=2.3, text=tuple(text.split()), source=Source.ALIGNED, flags=flags, **rows)
+    anns_vowel = vowel_tokens(Corpus([spoken("a", 1), bob]))[0]
+    assert (Flag.OVERLAPPED in anns_vowel.flags) == is_overlapped

@@ -33,7 +33,7 @@ class Flag(Explained):
     OVERLAPPED = (
         "overlapped",
         "Somebody else speaks at the same time.",
-        "Listen to the token, or give each speaker their own channel with --channels.",
+        "Listen to the token, and keep it if the other voice cannot be heard, as on a channel of its own.",
     )
     TRANSCRIPT_MISMATCH = (
         "transcript mismatch",
@@ -52,7 +52,7 @@ class Flag(Explained):
     )
     RECOGNIZED = (
         "recognized",
-        "There is no transcript, so the label is the model's guess among its own phones.",
+        "There is no transcript, so the label is a guess among the model's phones, which by default are English.",
         "Put a transcript beside the recording.",
     )
     TOO_SHORT = (

@@ -8,12 +8,15 @@ from itertools import accumulate, pairwise
 from math import inf
 from pathlib import Path
 
+from rapidfuzz.distance import Levenshtein
+
 from tractwise.corpus.flags import Flag
 from tractwise.corpus.records import SILENCE, Corpus, Interval, Source, Utterance
 from tractwise.corpus.tokens import Token
 from tractwise.language.phones import Phone, PhoneSet
 
 _TOUCHING_S = 0.005  # rounding leaves gaps and overlaps as small as this between boundaries that are meant to meet
+_LONGEST_HIDDEN_SPEECH_S = 3.0  # a longer gap is mostly a pause, in which the others take their turns
 _OUTER_PUNCTUATION = re.compile(r'^[¿¡"“„«…]+|[.,;:!?"”“»…—。、，？！]+$')  # not apostrophes or hyphens
 _NO_FLAGS: frozenset[Flag] = frozenset()  # shared, as most tokens have none
 
@@ -73,9 +76,34 @@ def _speech_of_others(corpus: Corpus) -> dict[tuple[Path, str], _Timeline]:
 
 def _speech_spans(utterance: Utterance) -> list[tuple[float, float]]:
     """When the speaker talks, as exactly as is known."""
-    if intervals := utterance.phones or utterance.words:
-        return [(interval.start, interval.end) for interval in intervals]
-    return [(utterance.start, utterance.end or inf)]
+    intervals = utterance.phones or utterance.words
+    if not intervals:
+        return [(utterance.start, utterance.end or inf)]
+    return [(interval.start, interval.end) for interval in intervals] + _doubtful_gaps(utterance)
+
+
+def _doubtful_gaps(utterance: Utterance) -> list[tuple[float, float]]:
+    """The gaps of a timed utterance that may be no pauses: beside a mismatched word, or in place of an unheard one.
+
+    Another voice is the usual reason why the aligner misses a word, so that is just where overlap must be expected.
+    """
+    words = utterance.words
+    if not words:
+        return []
+    # Gap n lies before word n.
+    starts = [utterance.start, *(word.end for word in words)]
+    ends = [*(word.start for word in words), utterance.end or inf]
+    doubtful = set()
+    for span in utterance.flags:
+        if span.flag is Flag.TRANSCRIPT_MISMATCH:
+            word = bisect_right(ends, (span.start + span.end) / 2) - 1
+            doubtful |= {word, word + 1}
+    if utterance.source is Source.ALIGNED:
+        for edit in Levenshtein.editops([word.label for word in words], utterance.text):
+            if edit.tag == "insert" and utterance.text[edit.dest_pos][0].isalnum():  # a mark need not be heard
+                doubtful.add(edit.src_pos)
+    gaps = [gap for number, gap in enumerate(zip(starts, ends, strict=True)) if number in doubtful]
+    return [(start, end) for start, end in gaps if _TOUCHING_S < end - start <= _LONGEST_HIDDEN_SPEECH_S]
 
 
 def _utterance_tokens(
