@@ -54,6 +54,7 @@ def ways(text, lexicon=ENGLISH):
         ("+< <my turn> [>] now [?] no [x 3] [+ bch]", "my^ turn^ now? no no no"),
         ("he runned [: ran] [* m] ⌈oh no⌉ ba:nana↑ ice+cream", "he runned! oh^ no^ banana ice-cream"),
         # Stage directions, and brackets that hold speech
+        ("[interviewer nods] (participant laughs)", "NOISE NOISE"),
         ("(laughs) [both laugh] *sighs* ((coughs)) (points at it) yes[laughs]", "NOISE " * 5 + "yes NOISE"),
         ("[inaudible 00:12:05] <unk> ( ) f*** ???", "UNCLEAR UNCLEAR UNCLEAR UNCLEAR UNCLEAR"),
         ("it (the old one) fell(?) [sic] over", "it (the) (old) (one) fell? over"),

@@ -18,7 +18,7 @@ _EVENT = re.compile(
 _CIRCUMSTANCE = re.compile(
     r"long|short|brief|loud|soft|deep|heavy|nervous|\w+ly|both|all|everyone|audience|background|and|while|in|of|the"
     r"|clears?|clearing|lips?|teeth|door|phone|bell|dog|baby|paper|microphone|mic|audio|vocali[sz]ed|plays|playing"
-    r"|s|sec|seconds?"
+    r"|interview(er|ee)|participant|respondent|speaker|s|sec|seconds?"
 )
 _DOUBT = re.compile(r"\?|sp\??|ph\.?|phonetic")
 
