@@ -8,7 +8,8 @@ import soundfile
 
 import tractwise
 from tractwise.cli.main import app
-from tractwise.corpus.flags import Flag, FlaggedSpan
+from tractwise.corpus.cutting import without_flagged
+from tractwise.corpus.flags import KNOWN_WRONG, Flag, FlaggedSpan
 from tractwise.corpus.records import Corpus, Interval, Tier
 from tractwise.formats.textgrid import format_textgrid, read_textgrid
 
@@ -136,3 +137,27 @@ def test_placeholders_alone_end_the_run_with_its_problems_written(found, tmp_pat
     with pytest.raises(tractwise.TractwiseError, match="No vowel was found"):
         tractwise.analyze(Corpus([unknown]), tmp_path)
     assert "no vowels" in (tmp_path / "problems.csv").read_text()
+
+
+def test_a_speaker_none_of_whose_words_is_heard_is_named(examples, tmp_path):
+    shutil.copy(examples / "man/dog.flac", tmp_path)
+    (tmp_path / "dog.txt").write_text(
+        "Ann: The sad dog took his red cup,\nCy: purple monkeys juggle\nAnn: but Bob did not see the bird move."
+    )
+    result = tractwise.analyze(tmp_path, workers=1)
+    assert set(result.vowels.speaker) == {"Ann"}
+    assert any("No speech of Cy" in problem.detail for problem in result.corpus.problems)
+
+
+@pytest.mark.parametrize("times", ["", "0\t4.3\t"], ids=["truncated", "past the end"])
+def test_a_recording_that_ends_too_soon_is_measured_as_far_as_it_goes_but_not_trained_on(examples, tmp_path, times):
+    samples, rate = soundfile.read(examples / "man/dog.flac")
+    audio, kept = tmp_path / "dog.wav", int(2.2 * rate)
+    soundfile.write(audio, samples[:kept] if times else samples, rate)
+    audio.write_bytes(audio.read_bytes()[: 44 + 2 * kept])
+    (tmp_path / "dog.txt").write_text(times + (examples / "man/dog.txt").read_text())
+    corpus = tractwise.read_corpus(tmp_path)
+    assert without_flagged(corpus.utterances[0], KNOWN_WRONG) == []
+    vowels = tractwise.analyze(corpus, workers=1).vowels
+    assert " ".join(vowels.word) == "The sad dog took his red cup"
+    assert not vowels.flag.str.contains("mismatch").any()

@@ -24,7 +24,10 @@ class NoResultError(TractwiseError):
     """Nothing came of a run. `problems` says why."""
 
     def __init__(self, problems: Sequence[Problem]) -> None:
-        super().__init__("No recording could be used." + "".join(f"\n  {row.detail}" for row in problems[:_SHOWN]))
+        details = (
+            detail if recording in detail else f"{recording}: {detail}" for recording, _, detail in problems[:_SHOWN]
+        )
+        super().__init__("\n  ".join(["No recording could be used.", *details]))
         self.problems = list(problems)
 
 

@@ -75,7 +75,7 @@ def analyze(
     except TractwiseError as error:  # no vowel was found
         _add_problems(corpus, [Problem("", ProblemKind.NO_VOWELS, str(error))], output)
         raise
-    corpus = _add_problems(corpus, problems + _speakers_without_vowels(corpus, table), output)
+    corpus = _add_problems(corpus, problems + _speakers_without_vowels(given, corpus, table), output)
     check_measured(table)
 
     speakers = tract_table(table, given.speaker_names())
@@ -101,18 +101,26 @@ def _add_problems(corpus: Corpus, problems: list[Problem], output: str | Path | 
     return corpus
 
 
-def _speakers_without_vowels(corpus: Corpus, table: pd.DataFrame) -> list[Problem]:
+def _speakers_without_vowels(given: Corpus, labelled: Corpus, table: pd.DataFrame) -> list[Problem]:
+    """Name each speaker of the `given` corpus for whom no row counts, with their first recording."""
+    first_recordings: dict[str, str] = {}
+    for utterance in given.utterances:
+        for speaker in utterance.word_speakers or (utterance.speaker,):
+            first_recordings.setdefault(speaker, utterance.recording)
+    heard = {utterance.speaker for utterance in labelled.utterances if utterance.phones}
     measured = set(table.speaker[table.f1.notna()])
     usable = set(table.speaker[usable_formants(table).notna().any(axis=1)])
     problems = []
-    for speaker, utterances in corpus.by_speaker().items():
+    for speaker, recording in first_recordings.items():
         if speaker in usable:
             continue
         if speaker in measured:
             detail = f"Every vowel of {speaker} is overlapped or a mismatch, so none counts. Check their transcripts."
-        else:
+        elif speaker in heard:
             detail = f"No vowel of {speaker} could be measured. Check their TextGrids."
-        problems.append(Problem(utterances[0].recording, ProblemKind.NO_VOWELS, detail))
+        else:
+            detail = f"No speech of {speaker} was found. Check their recordings and transcripts."
+        problems.append(Problem(recording, ProblemKind.NO_VOWELS, detail))
     return problems
 
 
