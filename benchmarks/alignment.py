@@ -21,6 +21,7 @@ from rapidfuzz.distance import LCSseq
 import tractwise
 from tractwise.corpus.records import Interval, Utterance
 from tractwise.formats.audio import read_audio
+from tractwise.formats.textgrid import read_textgrid
 from tractwise.language.lexicon import Lexicon
 
 VOWELS = {"ae": "AE", "ah": "AA", "aw": "AO", "eh": "EH", "ei": "EY", "er": "ER"}
@@ -113,9 +114,8 @@ def _hour(utterances, spare):
             told = [(i, u) for i, u in enumerate(utterances[: len(edges) - 1]) if i not in left_out]
             audio.with_suffix(".txt").write_text("\n".join(" ".join([*extra.get(i, ()), *u.text]) for i, u in told))
             seconds, peak = command("align", audio, "-o", Path(folder, name))
-            grid = Path(folder, name, "textgrids/hour.TextGrid").replace(audio.with_suffix(".TextGrid"))
-            words = [word for u in tractwise.read_corpus(audio).utterances for word in u.words]
-            grid.unlink()
+            tiers = {tier.name: tier for tier in read_textgrid(Path(folder, name, "textgrids/hour.TextGrid"))}
+            words = [word for word in tiers["words"].intervals if word.label]
             sentence = np.searchsorted(edges, [(word.start + word.end) / 2 for word in words]) - 1
             placed = pd.Series([word.label for word in words]).groupby(sentence).agg(list)
             inside = sum(LCSseq.similarity(u.text, placed.get(i, [])) for i, u in told)
