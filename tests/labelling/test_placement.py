@@ -38,6 +38,15 @@ def test_a_word_said_in_place_of_another_is_put_back_with_no_support():
     assert [round(word.posterior) for word in found.placed] == [1, 0, 1] and not found.asides
 
 
+def test_an_omitted_passage_like_a_later_one_does_not_derail_two_minutes_of_words():
+    rng = np.random.default_rng(0)
+    later = rng.choice(WORDS[:4], 12).tolist()
+    text = [*rng.choice(WORDS[4:], 40).tolist(), *later, *rng.choice(WORDS[4:], 190).tolist()]
+    found = place(WRITER.of_words(text), posteriors_of(text[:10] + later + text[10:]), likeness(PHONES))
+    slots = [int(word.start / STEP_S // SLOT) for word in found.placed]
+    assert slots == [*range(10), *range(22, len(text) + 12)]
+
+
 def test_near_vowels_are_neighbours_on_the_chart():
     labels = ("sil", "spn", "AA", "AO", "IY", "IH", "D")
     near = likeness(labels).near

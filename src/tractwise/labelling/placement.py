@@ -22,7 +22,7 @@ _MOST_RESTORED = 3  # words that one aside may stand for
 _SHORTEST_PHONE_S, _LONGEST_PHONE_S = 0.035, 0.3  # the mean length of a word's phones lies between these
 _SHORTEST_ASIDE_S = 0.06
 _LEAST_FIT_OF_A_REPEAT = -0.7  # its mean score at a frame; what fits worse is called other speech
-_WIDE_BEAM, _MOST_CELLS = 600.0, 10**7  # for a second search, if its frames times its nodes are so few
+_WIDE_BEAM, _MOST_CELLS = 300.0, 5 * 10**7  # for a second search, if its frames times its nodes are so few
 
 
 class Placed(NamedTuple):
