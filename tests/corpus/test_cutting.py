@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tractwise.corpus.cutting import (
+    LONGEST_S,
     cut_at_quiet_moments,
+    cut_between_words,
     cut_to_length,
     split_aligned,
     with_boundaries,
@@ -75,3 +77,17 @@ def test_exactly_the_words_with_a_flagged_phone_are_cut_out_and_no_flagged_sound
         assert piece.phone_text == tuple(np.repeat(piece.text, 3))
         assert all(end <= piece.start or start >= piece.end for start, end in spans)
         assert without_flagged(piece, {Flag.TRANSCRIPT_MISMATCH}) == [piece]
+
+
+@given(st.lists(st.tuples(st.floats(0, 2.5), st.floats(0.1, 3), st.sampled_from("aaaaaaab")), max_size=60))
+def test_pieces_between_words_hold_each_word_once_and_one_speaker(plan):
+    words, now = [], 0.0
+    for pause, length, speaker in plan:
+        words.append(Interval(now + pause, now + pause + length, speaker))
+        now += pause + length
+    pieces = list(cut_between_words(words, now))
+    assert [word for *_, own in pieces for word in words[own]] == words
+    for start, end, own in pieces:
+        assert len({word.label for word in words[own]}) == 1
+        assert start - 0.01 <= words[own][0].start and words[own][-1].end <= end + 0.01
+        assert end - start <= LONGEST_S

@@ -18,6 +18,7 @@ _LONG_PAUSE_S = 2.0  # always ends a piece
 _SHORT_PAUSE_S = 0.1  # ends a piece that has lasted for `_ENOUGH_S`
 _ENOUGH_S = LONGEST_S / 2
 _MARGIN_S = 0.25  # of pause, that a piece keeps at either end
+_ROOM_S = 0.5  # likewise, where the words' times are only rough
 _ROUNDING_S = 0.001  # two intervals that overlap by less than this only touch
 
 SHORTEST_PIECE_S, LONGEST_PIECE_S = 8.0, 24.0  # between two cuts that are chosen by the sound
@@ -131,6 +132,33 @@ def _piece(
 
 def _middle(interval: Interval) -> float:
     return (interval.start + interval.end) / 2
+
+
+def cut_between_words(words: Sequence[Interval], seconds: float) -> Iterator[tuple[float, float, slice]]:
+    """Cut `seconds` of sound by the rough times of its words, each labelled with its speaker.
+
+    Cuts fall where the speaker changes, at long pauses, and otherwise at the widest gap in reach. Each piece is given
+    as its start, its end and its words.
+    """
+    if not words:
+        return
+    # Gap n lies before word n, from `ends[n]` to `starts[n]`.
+    ends = np.array([-inf] + [word.end for word in words])
+    starts = np.array([word.start for word in words] + [inf])
+    gaps = starts - ends
+    changes_speaker = np.array([False, *(one.label != other.label for one, other in pairwise(words)), False])
+    forced_cuts = np.flatnonzero(changes_speaker | (gaps > _LONG_PAUSE_S))
+    room = np.minimum(gaps / 2, _ROOM_S)
+    first = 0
+    while first < len(words):
+        stop = int(forced_cuts[np.searchsorted(forced_cuts, first, "right")])
+        if ends[stop] - starts[first] > LONGEST_PIECE_S:
+            low, high = np.searchsorted(ends, starts[first] + np.array([SHORTEST_PIECE_S, LONGEST_PIECE_S]))
+            stop = int(low + gaps[low : max(high, low + 1)].argmax())
+        start = max(float(starts[first] - room[first]), 0.0)
+        end = min(float(ends[stop] + room[stop]), seconds)
+        yield round(start, 2), round(end, 2), slice(first, stop)
+        first = stop
 
 
 def cut_at_quiet_moments(read: Reader, seconds: float) -> Iterator[tuple[float, np.ndarray]]:

@@ -4,13 +4,11 @@ A short sound takes these steps from one scoring. A long one is scored twice, a 
 words, and again, adapted to the speaker of each piece, for their boundaries.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from tractwise.corpus.cutting import LONGEST_PIECE_S, LONGEST_S, SHORTEST_PIECE_S, Reader
+from tractwise.corpus.cutting import LONGEST_S, Reader, cut_between_words
+from tractwise.corpus.records import Interval
 from tractwise.labelling.alignment import Alignment, moved
 from tractwise.labelling.coarse_scores import coarse_posteriors
 from tractwise.labelling.decoding import Decoder
@@ -23,9 +21,6 @@ from tractwise.labelling.script import Script
 from tractwise.labelling.verdicts import judged
 from tractwise.scorers.sound import Sound
 from tractwise.scorers.speaker import Speaker
-
-_ROOM_S = 0.5  # of the pause on either side of a piece, which is aligned with it
-_LONGEST_GAP_S = 2.0  # inside a piece
 
 
 class _Piece(NamedTuple):
@@ -77,7 +72,11 @@ def align_long(
     """Align a sound of any length. `speakers` names who says each word of the text, if there are several."""
     placement = place_long(decoder, read, seconds, script, adapt=speaker is not None)
     voices = [speakers[script.items[word.item].word.place] if speakers else "" for word in placement.placed]
-    pieces = list(_pieces(placement.placed, voices, seconds))
+    spans = [Interval(word.start, word.end, voice) for word, voice in zip(placement.placed, voices, strict=True)]
+    pieces = [
+        _Piece(start, end, placement.placed[words], voices[words.start])
+        for start, end, words in cut_between_words(spans, seconds)
+    ]
     items: list[DraftItem] = []
     for voice in dict.fromkeys(voices):
         own = [piece for piece in pieces if piece.voice == voice]
@@ -89,29 +88,6 @@ def align_long(
             speaker = Speaker()
     items.sort(key=lambda found: found.item)
     return judged([Draft(script, items, placement.asides)], decoder.scorer.verifier)[0]
-
-
-def _pieces(placed: list[Placed], voices: list[str], seconds: float) -> Iterator[_Piece]:
-    """Cut the placed words where the speaker changes, at long gaps, and otherwise at the widest gap in reach."""
-    if not placed:
-        return
-    # Gap n lies before word n, from `ends[n]` to `starts[n]`.
-    ends = np.array([-np.inf] + [word.end for word in placed])
-    starts = np.array([word.start for word in placed] + [np.inf])
-    gaps = starts - ends
-    changes_speaker = np.array([False, *(one != other for one, other in pairwise(voices)), False])
-    forced_cuts = np.flatnonzero(changes_speaker | (gaps > _LONGEST_GAP_S))
-    room = np.minimum(gaps / 2, _ROOM_S)
-    first = 0
-    while first < len(placed):
-        stop = int(forced_cuts[np.searchsorted(forced_cuts, first, "right")])
-        if ends[stop] - starts[first] > LONGEST_PIECE_S:
-            low, high = np.searchsorted(ends, starts[first] + np.array([SHORTEST_PIECE_S, LONGEST_PIECE_S]))
-            stop = int(low + gaps[low : max(high, low + 1)].argmax())
-        start = max(float(starts[first] - room[first]), 0.0)
-        end = min(float(ends[stop] + room[stop]), seconds)
-        yield _Piece(round(start, 2), round(end, 2), placed[first:stop], voices[first])
-        first = stop
 
 
 def _draft_pieces(
