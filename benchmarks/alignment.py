@@ -114,7 +114,7 @@ def _hour(utterances, spare):
             told = [(i, u) for i, u in enumerate(utterances[: len(edges) - 1]) if i not in left_out]
             audio.with_suffix(".txt").write_text("\n".join(" ".join([*extra.get(i, ()), *u.text]) for i, u in told))
             seconds, peak = command("align", audio, "-o", Path(folder, name))
-            tiers = {tier.name: tier for tier in read_textgrid(Path(folder, name, "textgrids/hour.TextGrid"))}
+            tiers = {tier.name: tier for tier in read_textgrid(Path(folder, name, "textgrids/hour.TextGrid")).tiers}
             words = [word for word in tiers["words"].intervals if word.label]
             sentence = np.searchsorted(edges, [(word.start + word.end) / 2 for word in words]) - 1
             placed = pd.Series([word.label for word in words]).groupby(sentence).agg(list)

@@ -27,7 +27,13 @@ def contents(folder):
 
 
 def labels(path, tier):
-    return [item.label for found in read_textgrid(path) if found.name == tier for item in found.intervals if item.label]
+    return [
+        item.label
+        for found in read_textgrid(path).tiers
+        if found.name == tier
+        for item in found.intervals
+        if item.label
+    ]
 
 
 def test_the_examples_give_every_output(found, examples):

@@ -112,14 +112,17 @@ def test_every_file_ends_as_a_result_or_a_named_skip(results, vowels):
 
 
 def test_words_keep_their_spelling_and_only_the_name_is_guessed(results):
-    words = read_textgrid(results / "textgrids/7/sphere.TextGrid")[0].intervals
+    words = read_textgrid(results / "textgrids/7/sphere.TextGrid").tiers[0].intervals
     assert [word.label for word in words if word.label] == TYPED.split()
     (detail,) = table(results / "problems.csv").query("problem == 'guessed pronunciation'").detail
     assert "bhob" in detail
 
 
 def test_an_interview_gets_words_and_phones_for_each_speaker_after_its_own_tiers(mess, results, vowels):
-    tiers, given = read_textgrid(results / "textgrids/interview.TextGrid"), read_textgrid(mess / "interview.TextGrid")
+    tiers, given = (
+        read_textgrid(results / "textgrids/interview.TextGrid").tiers,
+        read_textgrid(mess / "interview.TextGrid").tiers,
+    )
     assert tiers[:4] == given
     assert [tier.name for tier in tiers[4:]] == ["Bob - words", "Bob - phones", "Ann - words", "Ann - phones"]
     talk = vowels.query("recording == 'interview'")
@@ -146,7 +149,7 @@ def test_a_childs_tract_is_shortest_without_being_told(results):
 def test_praat_opens_every_textgrid(results):
     call = pytest.importorskip("parselmouth").praat.call
     for path in results.rglob("*.TextGrid"):
-        grid, tiers = call("Read from file", str(path))[0], read_textgrid(path)
+        grid, tiers = call("Read from file", str(path))[0], read_textgrid(path).tiers
         assert call(grid, "Get number of intervals", len(tiers)) == len(tiers[-1].intervals)
 
 
@@ -201,7 +204,7 @@ def test_a_spreadsheets_export_gives_what_the_clean_table_gives(results, command
 def test_a_rerun_follows_the_edited_dictionary_and_audio(mess, said, tmp_path):
     def phones():
         run("align", corpus, "-o", tmp_path / "out", "--lexicon", tmp_path / "names.txt")
-        return [p for p in read_textgrid(tmp_path / "out/textgrids/sphere.TextGrid")[1].intervals if p.label]
+        return [p for p in read_textgrid(tmp_path / "out/textgrids/sphere.TextGrid").tiers[1].intervals if p.label]
 
     corpus = shutil.copytree(mess / "7", tmp_path / "corpus")
     (tmp_path / "names.txt").write_text("Bhob\tB AA1 B\n")

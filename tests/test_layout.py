@@ -6,7 +6,7 @@ import tractwise
 
 ROOT = Path(tractwise.__file__).parent
 LAYERS = [
-    *("problem_kinds", "errors", "terminal", "kernel_cache", "extras", "parallel"),
+    *("problem_kinds", "errors", "terminal", "kernel_cache", "extras", "parallel", "indexing"),
     *("corpus", "formats", "language", "acoustics", "speakers", "anatomy"),
     *("measures", "tokens", "hmm", "scorers", "labelling", "training", "metrics", "report", "jobs", "cli"),
 ]

@@ -23,7 +23,7 @@ def test_given_tiers_are_carried_through_in_order_and_each_speaker_gets_two(make
     tiers = [("Bob", [(2, 3, "yes")]), ("tones", [(1, 1, "H*")], True), ("Ann", [(0, 1, "well")])]
     folder = make({"a.wav": 3.5, "a.TextGrid": tiers})
     write_textgrids(labelled(read_corpus(folder)), folder / "out")
-    found = read_textgrid(folder / "out/a.TextGrid")
+    found = read_textgrid(folder / "out/a.TextGrid").tiers
     names = ["Bob", "tones", "Ann", "Bob - words", "Bob - phones", "Ann - words", "Ann - phones"]
     assert [tier.name for tier in found] == names and found[1].intervals == [Interval(1, 1, "H*")]
     assert [item[:3] for item in found[4].intervals] == [(0, 2.125, ""), (2.125, 2.25, "a"), (2.25, 3.5, "")]
@@ -58,7 +58,7 @@ def test_a_corpus_built_from_utterances_alone_can_be_written(make):
     folder = make({"a.wav": 1.5})
     corpus = Corpus(labelled(read_corpus(folder)).utterances)
     write_textgrids(corpus, folder / "out")
-    assert read_textgrid(folder / "out/a.TextGrid")[1].intervals[-1] == Interval(0.25, 1.5, "")
+    assert read_textgrid(folder / "out/a.TextGrid").tiers[1].intervals[-1] == Interval(0.25, 1.5, "")
     assert write_ctm(corpus, folder / "out/phones.ctm").read_text().endswith("a 1 0.250 1.250 sil\n")
 
 
@@ -68,7 +68,7 @@ def test_the_writers_need_only_the_records(make):
     for name in ("a.wav", "a.TextGrid"):
         (folder / name).unlink()
     write_textgrids(corpus, folder / "out")
-    assert read_textgrid(folder / "out/a.TextGrid")[0].intervals == [Interval(0, 1, "well"), Interval(1, 1.5, "")]
+    assert read_textgrid(folder / "out/a.TextGrid").tiers[0].intervals == [Interval(0, 1, "well"), Interval(1, 1.5, "")]
 
 
 @pytest.mark.parametrize("id", ["a:b", "take:1", "who?", "a\\b", "nul", "x./y", "50%3A"])

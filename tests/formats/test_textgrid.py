@@ -44,7 +44,7 @@ def test_we_read_what_praat_saves(praat, layout, tmp_path):
     praat(grid, "Insert point", 2, 0.5, "H*")
     path = tmp_path / "a.TextGrid"
     praat(grid, f"Save as {layout} file", str(path))
-    assert read_textgrid(path) == TIERS
+    assert read_textgrid(path).tiers == TIERS
     path.write_bytes(path.read_bytes()[:-30])
     with pytest.raises(TractwiseError, match="a.TextGrid"):
         read_textgrid(path)
@@ -54,14 +54,14 @@ def test_we_read_what_praat_saves(praat, layout, tmp_path):
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_encodings(make, encoding, line_end):
     text = "\ufeff" * encoding.startswith("utf-16") + SHORT.replace("\n", line_end)
-    assert read_textgrid(make({"a.TextGrid": text.encode(encoding)}) / "a.TextGrid") == WORD
+    assert read_textgrid(make({"a.TextGrid": text.encode(encoding)}) / "a.TextGrid").tiers == WORD
 
 
 @pytest.mark.parametrize(
     "change", [(" = ", "="), ("    ", "\t"), (" \n", "\n"), ("\n", "\n\n"), (" [", "["), (" \n", " ! 2 notes\n")]
 )
 def test_exporters_space_the_long_layout_as_they_like(make, change):
-    assert read_textgrid(make({"a.TextGrid": format_textgrid(WORD, 1).replace(*change)}) / "a.TextGrid") == WORD
+    assert read_textgrid(make({"a.TextGrid": format_textgrid(WORD, 1).replace(*change)}) / "a.TextGrid").tiers == WORD
 
 
 @pytest.mark.parametrize(
@@ -86,6 +86,6 @@ def test_labels_read_back_and_tiers_have_no_gaps(tmp_path_factory, steps):
         intervals.append(Interval((now + gap) / 8, (now := now + gap + length) / 8, nfc(label)))
     path = tmp_path_factory.getbasetemp() / "a.TextGrid"
     path.write_text(format_textgrid([Tier("t", intervals)], 20), encoding="utf-8")
-    found = read_textgrid(path)[0].intervals
+    found = read_textgrid(path).tiers[0].intervals
     assert [item for item in found if item.label] == intervals
     assert [item.start for item in found] + [20] == [0] + [item.end for item in found]

@@ -129,7 +129,7 @@ def copy_back(make):
         corpus = read_corpus(folder / "in")
         rows = {"words": tuple(Interval(*w) for w in WORDS), "phones": tuple(Interval(*p) for p in PHONES)}
         write_textgrids(replace(corpus, utterances=[replace(corpus.utterances[0], **rows, **changes)]), folder / "out")
-        tiers = read_textgrid(folder / "out/a.TextGrid")
+        tiers = read_textgrid(folder / "out/a.TextGrid").tiers
         tiers[1] = Tier("phones", [Interval(*phone) for phone in phones])
         return read_corpus(make({"in/a.TextGrid": format_textgrid(tiers, 1)}) / "in")
 
@@ -146,7 +146,7 @@ def test_flags_stay_on_the_phones_that_nobody_corrected(copy_back, tmp_path, vow
     corpus = copy_back([vowel, *PHONES[1:]], flags=flags, source=Source.ALIGNED)
     assert [(span.start, span.flag) for span in corpus.utterances[0].flags] == [(t, flags[0].flag) for t in flagged]
     write_textgrids(corpus, tmp_path / "again")
-    _, _, flag_tier = read_textgrid(tmp_path / "again/a.TextGrid")
+    _, _, flag_tier = read_textgrid(tmp_path / "again/a.TextGrid").tiers
     assert [item.start for item in flag_tier.intervals if item.label] == flagged and not corpus.problems
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 from math import inf
+from operator import attrgetter
 
 import numpy as np
 
@@ -88,7 +89,9 @@ def without_flagged(utterance: Utterance, flags: Collection[Flag]) -> list[Utter
         run = list(group)
         start = run[0].start if count > 0 else utterance.start
         end = run[-1].end if count < len(spans) else utterance.end
-        first_phone, next_phone = (bisect_left(utterance.phones, time, key=_middle) for time in (start, end or inf))
+        first_phone, next_phone = (
+            bisect_left(utterance.phones, time, key=attrgetter("middle")) for time in (start, end or inf)
+        )
         words = run if utterance.words else ()
         pieces.append(_piece(utterance, start, end, words, utterance.phones[first_phone:next_phone]))
     return pieces
@@ -100,7 +103,7 @@ def _cut_at_pauses(whole: Utterance, longest_run_s: float) -> Iterator[Utterance
     A piece that has run for `longest_run_s` without a pause is cut where a word ends.
     """
     segments = whole.phones or whole.words
-    word_middles = [_middle(word) for word in whole.words]
+    word_middles = [word.middle for word in whole.words]
     start = max(segments[0].start - _MARGIN_S, whole.start)
     first_segment = first_word = 0
     for following, segment in enumerate(segments, 1):
@@ -118,8 +121,8 @@ def _cut_at_pauses(whole: Utterance, longest_run_s: float) -> Iterator[Utterance
 
 def _is_within_word(whole: Utterance, before: Interval, after: Interval) -> bool:
     """Whether two neighbouring segments belong to one word."""
-    place = bisect_right(whole.words, _middle(before), key=lambda word: word.start) - 1
-    return place >= 0 and whole.words[place].end > _middle(after)
+    place = bisect_right(whole.words, before.middle, key=lambda word: word.start) - 1
+    return place >= 0 and whole.words[place].end > after.middle
 
 
 def _piece(
@@ -128,10 +131,6 @@ def _piece(
     """A part of an utterance, whose transcripts are the labels of these boundaries."""
     bare = replace(whole, start=start, end=end, text=(), word_speakers=(), phone_text=())
     return with_boundaries(bare, words, phones)
-
-
-def _middle(interval: Interval) -> float:
-    return (interval.start + interval.end) / 2
 
 
 def cut_between_words(words: Sequence[Interval], seconds: float) -> Iterator[tuple[float, float, slice]]:

@@ -1,12 +1,13 @@
 """What a corpus is made of. Times are seconds from the start of the recording."""
 
+from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from tractwise.corpus.flags import FlaggedSpan
+from tractwise.corpus.flags import Flag, FlaggedSpan
 from tractwise.corpus.problems import Problem
 
 SILENCE = "sil"  # the pause, in a model and in a CTM
@@ -26,6 +27,10 @@ class Interval(NamedTuple):
     end: float
     label: str
     confidence: float | None = None
+
+    @property
+    def middle(self) -> float:
+        return (self.start + self.end) / 2
 
 
 class Tier(NamedTuple):
@@ -83,6 +88,25 @@ class Utterance:
     given_flags: tuple[FlaggedSpan, ...] = ()  # those that came with `given_phones`
     source: Source = Source.GIVEN  # of `phones`
     flags: tuple[FlaggedSpan, ...] = ()  # the stretches whose labels are in doubt
+
+    @property
+    def is_transcribed(self) -> bool:
+        """Whether it has a transcript of words or of phones."""
+        return bool(self.text or self.phone_text)
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether it has phones in time, and words in time too if it has a text."""
+        return bool(self.phones) and bool(self.words or not self.text)
+
+    def flags_by_phone(self) -> dict[int, list[Flag]]:
+        """Give each flagged phone, by its index, the flags of the spans that hold its middle."""
+        middles = [phone.middle for phone in self.phones]
+        flags: dict[int, list[Flag]] = {}
+        for span in self.flags:
+            for index in range(bisect_left(middles, span.start), bisect_left(middles, span.end)):
+                flags.setdefault(index, []).append(span.flag)
+        return flags
 
 
 @dataclass

@@ -100,7 +100,7 @@ def _check_length(utterance: Utterance, recording: Recording) -> list[Problem]:
 
 def _has_lost_words(utterance: Utterance, recording: Recording) -> bool:
     """Whether much of a transcript may lie past the end of the audio, with no boundaries to tell how much."""
-    if utterance.phones or not (utterance.text or utterance.phone_text):
+    if utterance.phones or not utterance.is_transcribed:
         return False
     if utterance.end is None:
         return recording.truncated

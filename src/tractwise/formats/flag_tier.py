@@ -7,10 +7,9 @@ and times, it shows later whether somebody has corrected that phone.
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
-from tractwise.corpus.flags import Flag, FlaggedSpan
+from tractwise.corpus.flags import SEPARATOR, Flag, FlaggedSpan
 from tractwise.corpus.records import Interval, Source, Utterance
 
-_SEPARATOR = "; "
 _UNMOVED_S = 0.001  # other programs round times to milliseconds
 _FLAGS = {flag.value: flag for flag in Flag}
 
@@ -19,15 +18,12 @@ def flag_intervals(utterances: Iterable[Utterance]) -> list[Interval]:
     """The intervals of the tier, for one speaker's utterances."""
     intervals = []
     for utterance in utterances:
-        middles = [(phone.start + phone.end) / 2 for phone in utterance.phones]
+        marked = utterance.flags_by_phone()
         recognized = [Flag.RECOGNIZED] if utterance.source is Source.RECOGNIZED else []
-        flags = [dict.fromkeys(recognized) for _ in middles]
-        for span in utterance.flags:
-            for index in range(bisect_left(middles, span.start), bisect_left(middles, span.end)):
-                flags[index][span.flag] = None
-        for phone, own in zip(utterance.phones, flags, strict=True):
+        for index, phone in enumerate(utterance.phones):
+            own = dict.fromkeys([*recognized, *marked.get(index, ())])
             if own:
-                intervals.append(Interval(phone.start, phone.end, f"{_SEPARATOR.join(own)} ({phone.label})"))
+                intervals.append(Interval(phone.start, phone.end, f"{SEPARATOR.join(own)} ({phone.label})"))
     return intervals
 
 
@@ -54,4 +50,4 @@ def uncorrected_flags(flag_row: Sequence[Interval], phones: Sequence[Interval]) 
 
 def _parse(label: str) -> tuple[list[Flag], str]:
     names, _, phone = label.strip().removesuffix(")").partition(" (")
-    return [_FLAGS[name] for name in names.split(_SEPARATOR) if name in _FLAGS and phone], phone
+    return [_FLAGS[name] for name in names.split(SEPARATOR) if name in _FLAGS and phone], phone

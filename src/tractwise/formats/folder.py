@@ -85,7 +85,7 @@ def _named(utterances: list[Utterance], speakers: Mapping[str, str]) -> list[Utt
 
 def _missing_transcripts(corpus: Corpus) -> list[Problem]:
     """List the recordings without words, unless nothing in the corpus suggests that they should have any."""
-    bare = [utterance for utterance in corpus.utterances if not (utterance.text or utterance.phone_text)]
+    bare = [utterance for utterance in corpus.utterances if not utterance.is_transcribed]
     has_orphans = any(problem.problem == ProblemKind.NO_AUDIO for problem in corpus.problems)
     if len(bare) == len(corpus.utterances) and not has_orphans:
         return []

@@ -13,7 +13,7 @@ from tractwise.corpus.records import Corpus, Interval, Utterance
 from tractwise.corpus.text import split_words
 from tractwise.errors import TractwiseError
 from tractwise.formats.files import is_result
-from tractwise.formats.kaldi_lines import NUMBER, CtmEntry, read_ctm, read_keyed
+from tractwise.formats.kaldi_lines import NUMBER, read_ctm, read_keyed
 from tractwise.formats.options import Options
 from tractwise.formats.recordings import read_recordings
 from tractwise.formats.text import listing_assumed_encodings
@@ -119,8 +119,8 @@ class _DataDirectory:
             phones = (entry.interval for entry in self.ctm[utterance.id])
             return [Interval(start + phone.start, start + phone.end, phone.label) for phone in phones]
         row = self.ctm.get(utterance.recording, [])
-        first = bisect_left(row, start, key=_middle)
-        last = bisect_left(row, utterance.end or math.inf, key=_middle)
+        first = bisect_left(row, start, key=lambda entry: entry.interval.middle)
+        last = bisect_left(row, utterance.end or math.inf, key=lambda entry: entry.interval.middle)
         entries = row[first:last]
         if utterance.channel is not None and len({entry.channel for entry in entries}) > 1:
             own_channel = (str(utterance.channel + 1), chr(ord("A") + utterance.channel))
@@ -133,7 +133,7 @@ class _DataDirectory:
         if self.speakers and not self.speakers.get(utterance.id):
             detail = f"{self.folder / 'utt2spk'} lacks {utterance.id}, so it is taken as its own speaker."
             problems.append(Problem(utterance.recording, ProblemKind.NO_SPEAKER, detail))
-        if self.present & {"text", "phones"} and not utterance.text and not utterance.phone_text:
+        if self.present & {"text", "phones"} and not utterance.is_transcribed:
             detail = f"{self.folder} has no transcript of {utterance.id}."
             problems.append(Problem(utterance.recording, ProblemKind.NO_TRANSCRIPT, detail))
         return problems
@@ -158,7 +158,3 @@ class _DataDirectory:
             for speaker, value in table.items():
                 facts.setdefault(speaker, {})[fact] = value
         return facts
-
-
-def _middle(entry: CtmEntry) -> float:
-    return (entry.interval.start + entry.interval.end) / 2

@@ -50,7 +50,7 @@ def read_labels(source: str | Path | Corpus, *, results: bool, pauses: bool = Fa
     for problem in corpus.problems:
         if problem.problem in _FATAL_PROBLEMS:
             raise TractwiseError(problem.detail)
-    has_labels = any(utterance.text or utterance.phone_text for utterance in corpus.utterances)
+    has_labels = any(utterance.is_transcribed for utterance in corpus.utterances)
     heard_nothing = results and bool(corpus.utterances)
     if not has_labels and not heard_nothing:
         raise TractwiseError(f"{source} holds no labels. Give transcripts, TextGrids, a text file or a CTM.")

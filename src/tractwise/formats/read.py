@@ -62,6 +62,12 @@ def read_corpus(
     return corpus
 
 
+def check_exists(source: object) -> None:
+    """Raise an error if DATA, a table or a corpus, is a path to nothing."""
+    if isinstance(source, str | Path) and not Path(source).expanduser().exists():
+        raise TractwiseError(f"{source} does not exist. Give a CSV table or a corpus.")
+
+
 def is_table(source: object) -> bool:
     """Whether DATA is a table of tokens (a DataFrame, or a file that is not audio) and not a corpus."""
     if not isinstance(source, str | Path):

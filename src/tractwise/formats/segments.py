@@ -27,7 +27,7 @@ class _Row:
 
     def __init__(self, intervals: Sequence[Interval]) -> None:
         self.intervals = intervals
-        self.middles = [(item.start + item.end) / 2 for item in intervals]
+        self.middles = [item.middle for item in intervals]
 
     def between(self, start: float, end: float | None) -> Sequence[Interval]:
         """The intervals whose middles lie in a span."""
@@ -35,7 +35,7 @@ class _Row:
         return self.intervals[bisect_left(self.middles, start) : last]
 
     def overlaps(self, span: Interval) -> bool:
-        after = bisect_right(self.middles, (span.start + span.end) / 2)
+        after = bisect_right(self.middles, span.middle)
         near = self.intervals[max(after - 1, 0) : after + 1]
         return any(min(item.end, span.end) - max(item.start, span.start) > 0.001 for item in near)
 

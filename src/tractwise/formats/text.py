@@ -73,13 +73,18 @@ def read_bytes(path: str | Path, limit_mib: int = MAX_TEXT_MIB) -> bytes:
 
 
 def read_text(path: str | Path, limit_mib: int = MAX_TEXT_MIB) -> str:
-    """The text of a file, in Unicode's composed form (NFC) and with `\\n` for every line end.
+    """The text of a file, as `decode_text` gives it."""
+    return decode_text(read_bytes(path, limit_mib), path)
+
+
+def decode_text(data: bytes, path: str | Path) -> str:
+    """The text in the bytes of the file at `path`, in Unicode's composed form (NFC) and with `\\n` for every line end.
 
     UTF-8 and UTF-16 are recognised. Any other file is read in the encoding given to `text_encoding`. Without one,
     Windows-1252 is assumed, and the user is told.
     """
     try:
-        text, assumed_encoding = _decode(read_bytes(path, limit_mib))
+        text, assumed_encoding = _decode(data)
     except UnicodeError as error:
         raise _not_text(path) from error
     if _NOT_TEXT.search(text) or text.startswith(_RICH_TEXT):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from tractwise.corpus.records import Interval, Tier
 from tractwise.corpus.text import nfc
 from tractwise.errors import TractwiseError
-from tractwise.formats.text import read_bytes, read_text
+from tractwise.formats.text import decode_text, read_bytes
 from tractwise.problem_kinds import ProblemKind
 
 ROUNDING_S = 1e-6  # a gap or an interval shorter than this is none
@@ -36,16 +36,11 @@ class TextGrid(NamedTuple):
     tiers: list[Tier]
 
 
-def read_textgrid(path: str | Path) -> list[Tier]:
-    """The tiers of a long, short, chronological or binary TextGrid, in order, with their blank intervals."""
-    return read_textgrid_with_span(path).tiers
-
-
-def read_textgrid_with_span(path: str | Path) -> TextGrid:
-    """Read a TextGrid in any of Praat's layouts."""
+def read_textgrid(path: str | Path) -> TextGrid:
+    """Read a TextGrid in any of Praat's layouts: long, short, chronological or binary."""
     data = read_bytes(path)
     if not data.startswith(_BINARY_MARK):
-        return _parse_text(_TextTokens(path, read_text(path)))
+        return _parse_text(_TextTokens(path, decode_text(data, path)))
     try:
         return _parse_binary(_BinaryFields(data[len(_BINARY_MARK) :]))
     except (struct.error, UnicodeError) as error:

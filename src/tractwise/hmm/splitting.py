@@ -13,6 +13,7 @@ import numba
 import numpy as np
 
 from tractwise.hmm.hmnet import PLACEHOLDER, HMnet, self_loop_probability
+from tractwise.indexing import rows_of_each
 from tractwise.speakers.gaussians import Gaussians
 from tractwise.speakers.statistics import Statistics
 
@@ -125,7 +126,7 @@ class Growth(NamedTuple):
 
 def grow(net: HMnet, data: TriphoneStatistics, size: int, limits: Limits) -> Growth:
     """Make the best split again and again, until there are `size` states or no split gains anything."""
-    state_data = [data[rows] for rows in _rows_of_groups(data.state, len(net))]
+    state_data = [data[rows] for rows in rows_of_each(data.state, len(net))]
     best = [best_split(net, state, own, limits) for state, own in enumerate(state_data)]
     made = []
     while len(net) < size:
@@ -250,11 +251,6 @@ def _distinct(state: np.ndarray, left: np.ndarray, right: np.ndarray) -> tuple[n
     """The distinct triples [row, 3] in sorted order, and the row of each given one."""
     triples, row = np.unique(np.column_stack([state, left, right]), axis=0, return_inverse=True)
     return triples, row.ravel()
-
-
-def _rows_of_groups(group: np.ndarray, groups: int) -> list[np.ndarray]:
-    """For each group, the rows that belong to it."""
-    return np.split(np.argsort(group, kind="stable"), np.bincount(group, minlength=groups).cumsum()[:-1])
 
 
 def _sum_by_group(statistics: Statistics, group: np.ndarray) -> Statistics:

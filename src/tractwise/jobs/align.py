@@ -12,7 +12,7 @@ from tractwise.jobs.labelling import LexiconSource, ModelSource
 from tractwise.jobs.options import command
 from tractwise.jobs.problems import problems_written
 from tractwise.labelling.alignment import mean_confidence
-from tractwise.labelling.corpus import is_transcribed, with_results
+from tractwise.labelling.corpus import with_results
 from tractwise.labelling.guesses import write_guesses
 from tractwise.labelling.model import load
 from tractwise.labelling.utterances import aligned
@@ -37,7 +37,7 @@ def align(
     check_output(output, source, lexicon, model, folder=True)
     loaded = load(model, lexicon=lexicon)
     corpus = read_corpus(source)
-    transcribed = list(filter(is_transcribed, corpus.utterances))
+    transcribed = [utterance for utterance in corpus.utterances if utterance.is_transcribed]
     results, problems = aligned(loaded, transcribed, by_words=lexicon is not None, adapt=adapt)
     with problems_written(output):
         found = with_results(corpus, results, _untranscribed(corpus) + problems)
@@ -57,7 +57,7 @@ def _untranscribed(corpus: Corpus) -> list[Problem]:
     return [
         Problem(u.recording, ProblemKind.NO_TRANSCRIPT, f"{u.path} has no transcript. {remedy}")
         for u in corpus.utterances
-        if not is_transcribed(u) and u.recording not in listed
+        if not u.is_transcribed and u.recording not in listed
     ]
 
 

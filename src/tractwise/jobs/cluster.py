@@ -12,7 +12,7 @@ from tractwise.corpus.flags import KNOWN_WRONG
 from tractwise.corpus.records import Corpus
 from tractwise.errors import TractwiseError, listing
 from tractwise.formats.output import check_output, write_table
-from tractwise.formats.read import is_table, read_corpus
+from tractwise.formats.read import check_exists, is_table, read_corpus
 from tractwise.formats.tables import read_table
 from tractwise.jobs.options import command
 from tractwise.speakers.acoustic_models import FORMANTS, formant_statistics, speaker_gaussians
@@ -53,8 +53,7 @@ def cluster(
     check_distance(by)
     splitting = Splitting(clusters, tree, threshold)
     check_output(output, source, model, lexicon)
-    if isinstance(source, str | Path) and not Path(source).expanduser().exists():
-        raise TractwiseError(f"{source} does not exist. Give a CSV table or a corpus.")
+    check_exists(source)
 
     if by == "acoustic":
         names, statistics = _acoustic_statistics(source, model, lexicon)

@@ -40,7 +40,7 @@ def measure(
     """
     check_output(output, source, model, lexicon)
     corpus = read_corpus(source)
-    if not all(utterance.phones and (utterance.words or not utterance.text) for utterance in corpus.utterances):
+    if not all(utterance.is_labelled for utterance in corpus.utterances):
         from tractwise.jobs.labelling import with_phones
 
         corpus = with_phones(corpus, model=model, lexicon=lexicon)

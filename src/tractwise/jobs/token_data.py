@@ -9,7 +9,7 @@ import pandas as pd
 from tractwise.corpus.flags import KNOWN_WRONG
 from tractwise.corpus.records import Corpus
 from tractwise.errors import TractwiseError
-from tractwise.formats.read import is_table, read_corpus
+from tractwise.formats.read import check_exists, is_table, read_corpus
 from tractwise.tokens.datasets import ClassificationOptions, Dataset
 from tractwise.tokens.table_datasets import read_tables
 
@@ -34,8 +34,7 @@ def read_datasets(
     """Return the training tokens and the test tokens, with the same features. Without `test`, they are the same."""
     sources = [train] if test is None else [train, test]
     for source in sources:
-        if isinstance(source, str | Path) and not Path(source).expanduser().exists():
-            raise TractwiseError(f"{source} does not exist. Give a CSV table or a corpus.")
+        check_exists(source)
     if is_table(sources[0]) != is_table(sources[-1]):
         raise TractwiseError("Give two tables or two corpora. `tractwise measure` makes a table of a corpus.")
 

@@ -15,20 +15,11 @@ from tractwise.labelling.word_spans import words_over
 log = logging.getLogger("tractwise")
 
 
-def is_transcribed(utterance: Utterance) -> bool:
-    return bool(utterance.text or utterance.phone_text)
-
-
-def is_labelled(utterance: Utterance) -> bool:
-    """Whether it has phones in time, and words in time too if it has a text."""
-    return bool(utterance.phones) and bool(utterance.words or not utterance.text)
-
-
 def label_corpus(corpus: Corpus, decoder: Decoder, *, by_words: bool = False, adapt: str = "speaker") -> Corpus:
     """Keep the phone boundaries that exist, align where there is a transcript, and recognise where there is none."""
     utterances = corpus.utterances
-    told = [n for n, u in enumerate(utterances) if not u.phones and is_transcribed(u)]
-    untold = [n for n, u in enumerate(utterances) if not u.phones and not is_transcribed(u)]
+    told = [n for n, u in enumerate(utterances) if not u.phones and u.is_transcribed]
+    untold = [n for n, u in enumerate(utterances) if not u.phones and not u.is_transcribed]
     results, problems = aligned(decoder, [utterances[n] for n in told], by_words=by_words, adapt=adapt)
     done = {n: _with_given(utterances[n], result) for n, result in zip(told, results, strict=True)}
     if untold:
@@ -60,7 +51,7 @@ def _with_given(utterance: Utterance, result: Labelled) -> Labelled:
 
 
 def _with_words(utterance: Utterance, decoder: Decoder) -> Utterance:
-    if is_labelled(utterance):
+    if utterance.is_labelled:
         return utterance
     writer = decoder.script_writer
     return replace(utterance, words=words_over(utterance.phones, writer.of_words(utterance.text), writer))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tractwise.hmm.hmnet import PLACEHOLDER
+from tractwise.indexing import runs_of
 from tractwise.language.phones import PhoneSet
 
 # Openness (0 close to 3 open) and backness (0 front to 2 back) on the IPA chart, whose open row is the shortest.
@@ -35,7 +36,7 @@ class Likeness(NamedTuple):
     def typical_vowel_frames(self, posteriors: np.ndarray) -> float:
         """Return the median length of the runs of `posteriors` [frame, phone] that sound like vowels, or else 1."""
         in_vowel = posteriors[:, self.is_vowel].sum(1) > 0.5
-        lengths = np.diff(np.flatnonzero(np.diff(in_vowel, prepend=False, append=False)))[::2]
+        lengths = np.diff(runs_of(in_vowel))
         return float(np.median(lengths)) if len(lengths) else 1.0
 
 

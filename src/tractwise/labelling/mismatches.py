@@ -50,5 +50,4 @@ def _is_explained(sound: Interval, utterance: Utterance, utterances: list[Uttera
     at_an_edge = min(sound.start - utterance.start, utterance.end - sound.end) < _EDGE_PAUSE_S
     if at_an_edge and sound.end - sound.start < _EDGE_S:
         return True
-    middle = (sound.start + sound.end) / 2
-    return any(other.start < middle < (other.end or inf) for other in utterances if other is not utterance)
+    return any(other.start < sound.middle < (other.end or inf) for other in utterances if other is not utterance)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
+from tractwise.indexing import runs_of
+
 AWAY = -1  # the place of a written phone that lies in an unmatched passage
 _MATCH, _MISMATCH, _GAP, _LEAVE = 2.0, -0.9, -1.2, -14.0  # roughly log odds against unrelated phones
 _BAND = 400  # phones either side of the rough path
@@ -43,7 +45,7 @@ def match(written: np.ndarray, heard: np.ndarray) -> np.ndarray:
 
 def unsaid(place: np.ndarray, heard: int) -> np.ndarray:
     """Mark the written phones that lie in a passage with too little speech for it, not just a badly recognised one."""
-    passages = np.flatnonzero(np.diff(place == AWAY, prepend=False, append=False)).reshape(-1, 2)
+    passages = runs_of(place == AWAY)
     padded = np.concatenate([[-1], place, [heard]])
     is_unsaid = np.zeros(len(place), bool)
     for first, stop in passages:

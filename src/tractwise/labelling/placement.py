@@ -13,6 +13,7 @@ from tractwise.hmm.grammar import EDGE, Grammar
 from tractwise.hmm.graph import Graph
 from tractwise.hmm.hmnet import PAUSE
 from tractwise.hmm.search import node_posteriors, viterbi
+from tractwise.indexing import runs_of
 from tractwise.labelling.coarse_scores import ASIDE, STEP_S, coarse_scores
 from tractwise.labelling.doubting_grammar import PHONE_COSTS, WORD_COSTS, doubting_grammar
 from tractwise.labelling.likeness import Likeness
@@ -147,7 +148,7 @@ def _agreement(
 def _asides(in_aside: np.ndarray, sounding: np.ndarray) -> list[Aside]:
     """Each run of frames in an aside, without the pauses at its ends."""
     asides = []
-    for first, stop in np.flatnonzero(np.diff(in_aside, prepend=False, append=False)).reshape(-1, 2):
+    for first, stop in runs_of(in_aside):
         frames = first + np.flatnonzero(sounding[first:stop])
         if len(frames) * STEP_S >= _SHORTEST_ASIDE_S:
             asides.append(Aside(int(frames[0]) * STEP_S, int(frames[-1] + 1) * STEP_S))

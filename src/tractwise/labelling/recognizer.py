@@ -12,6 +12,7 @@ from tractwise.errors import TractwiseError, listing
 from tractwise.hmm.grammar import word_grammar
 from tractwise.hmm.hmnet import PLACEHOLDER
 from tractwise.hmm.search_graph import SearchGraph
+from tractwise.indexing import runs_of
 from tractwise.labelling.alignment import Alignment, mean_confidence
 from tractwise.labelling.decoding import Decoder, best_path
 from tractwise.labelling.intervals import path_phones, state_visits
@@ -88,7 +89,7 @@ def _speech_frames(sound: Sound, step: float) -> np.ndarray:
     assert sound.speech is not None and sound.intrusion is not None
     is_speech = sound.speech > 0.5
     if sound.intrusion.sum() > _MOSTLY_OTHER * sound.loud.sum():
-        for first, stop in np.flatnonzero(np.diff(is_speech, prepend=False, append=False)).reshape(-1, 2):
+        for first, stop in runs_of(is_speech):
             is_speech[first:stop] = (stop - first) * step >= _SHORTEST_SPEECH_S
     return is_speech
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -123,7 +123,7 @@ def _unspoken(draft: Draft) -> list[list[Item]]:
     numbers = [-1, *(found.item for found in draft.items), len(draft.script.items)]
     return [
         [item for item in draft.script.items[before + 1 : after] if not item.may_be_silent]
-        for before, after in zip(numbers, numbers[1:], strict=False)
+        for before, after in pairwise(numbers)
     ]
 
 

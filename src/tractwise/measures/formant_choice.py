@@ -17,6 +17,7 @@ import numpy as np
 from tractwise.acoustics.formants import POINTS, SPACINGS, Candidates
 from tractwise.anatomy import templates
 from tractwise.anatomy.templates import VowelType
+from tractwise.indexing import rows_of_each
 from tractwise.measures.formant_paths import Poles, assign_poles, pole_costs
 
 # Standard deviations of log F1-F4: of a token about its template, and of a corpus's template about the prior.
@@ -108,8 +109,7 @@ def _first_scales(
 
     A speaker who has no trusted token is judged by the others, which then inform nobody else.
     """
-    by_speaker = np.split(np.argsort(speakers, kind="stable"), np.cumsum(np.bincount(speakers))[:-1])
-    by_speaker = [own[trusted[own]] if trusted[own].any() else own for own in by_speaker]
+    by_speaker = [own[trusted[own]] if trusted[own].any() else own for own in rows_of_each(speakers)]
     sample = np.concatenate([own[:: ceil(len(own) / _SCALE_TOKENS)] for own in by_speaker])
     sample_poles = Poles(*(np.ascontiguousarray(array[sample, :, 1::3]) for array in poles))
 

@@ -122,11 +122,11 @@ def _utterance_tokens(
         return f"{full_name}.{occurrences[full_name]}"
 
     intervals, words = utterance.phones, utterance.words
-    middles = [(interval.start + interval.end) / 2 for interval in intervals]
+    middles = [interval.middle for interval in intervals]
     word_starts = [word.start for word in words]
     spellings = [_OUTER_PUNCTUATION.sub("", word.label) for word in words]
     word_ids = [unique_name(spelling.casefold()) for spelling in spellings]
-    marked = _flags_by_phone(utterance, middles)
+    marked = utterance.flags_by_phone()
 
     for index, interval in enumerate(intervals):
         phone = phones[interval.label]
@@ -142,7 +142,7 @@ def _utterance_tokens(
             word = ""
             token_id = unique_name(f"{1000 * interval.start:.0f}ms")
 
-        flags = marked.get(index, set())
+        flags = set(marked.get(index, ()))
         if other_speech.overlaps(interval.start, interval.end):
             flags.add(Flag.OVERLAPPED)
 
@@ -165,15 +165,6 @@ def _utterance_tokens(
             path=utterance.path,
             channel=utterance.channel,
         )
-
-
-def _flags_by_phone(utterance: Utterance, middles: Sequence[float]) -> dict[int, set[Flag]]:
-    """Give each phone, by its index, the flags of the spans that hold its middle."""
-    flags: dict[int, set[Flag]] = defaultdict(set)
-    for span in utterance.flags:
-        for index in range(bisect_left(middles, span.start), bisect_left(middles, span.end)):
-            flags[index].add(span.flag)
-    return flags
 
 
 def _touching_phones(corpus: Corpus) -> list[tuple[str, str]]:

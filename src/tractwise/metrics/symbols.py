@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tractwise.corpus.records import SILENCE, UNKNOWN, Utterance, is_silence
-from tractwise.corpus.text import strip_punctuation
 from tractwise.errors import TractwiseError, listing
-from tractwise.language.lexicon import Lexicon, plain_spelling
+from tractwise.language.lexicon import Lexicon, lexicon_key
 from tractwise.language.phones import PhoneSet, fold_timit
 
 _SPOKEN_SIGNS = ("&", "%", "@")
@@ -103,7 +102,7 @@ def _phone_set(utterances: Sequence[Utterance]) -> PhoneSet:
 
 def _plain_word(word: str) -> str:
     """A word without case and punctuation. Nothing is left of a mark such as `((` or `???`."""
-    return word if word in _SPOKEN_SIGNS else strip_punctuation(plain_spelling(word))
+    return word if word in _SPOKEN_SIGNS else lexicon_key(word)
 
 
 def _without_pauses(symbols: dict[str, str]) -> dict[str, str]:

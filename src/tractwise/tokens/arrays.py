@@ -45,9 +45,3 @@ class SpeakerTokens(NamedTuple):
     log_prior: np.ndarray  # [token, class]; a known label is the only finite entry of its row
     context_shift: np.ndarray | None = None  # what a token's context adds to each class's mean, [token, class, dim]
     word_list: np.ndarray | None = None  # counts [class], from which the labels are drawn without replacement
-
-
-def rows_of_each(number: np.ndarray) -> list[np.ndarray]:
-    """Return the rows in which `number` [row] is 0, then those in which it is 1, and so on."""
-    ends = np.cumsum(np.bincount(number))
-    return np.split(np.argsort(number, kind="stable"), ends[:-1])

@@ -9,9 +9,10 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from tractwise.errors import TractwiseError
+from tractwise.indexing import rows_of_each
 from tractwise.speakers.clustering import complete_linkage, kmeans
 from tractwise.speakers.statistics import Statistics
-from tractwise.tokens.arrays import TokenArrays, rows_of_each
+from tractwise.tokens.arrays import TokenArrays
 from tractwise.tokens.columns import factorize
 from tractwise.tokens.external_classifiers import GroupClassifiers
 from tractwise.tokens.group_gaussians import GroupGaussians

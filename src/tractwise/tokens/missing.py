@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tractwise.indexing import rows_of_each
 from tractwise.speakers.gaussians import Gaussians
 from tractwise.speakers.shifts import leave_one_out_shifts
 from tractwise.speakers.space import smooth_variances
 from tractwise.speakers.statistics import Statistics
-from tractwise.tokens.arrays import rows_of_each
 
 _TERMS_AT_ONCE = 250_000  # of expanded features, so that a block stays in the processor's cache
 _IMPUTATION_ROUNDS = 10

@@ -9,8 +9,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from tractwise.indexing import rows_of_each
 from tractwise.speakers.statistics import Statistics
-from tractwise.tokens.arrays import TokenArrays, rows_of_each
+from tractwise.tokens.arrays import TokenArrays
 from tractwise.tokens.calibration import softmax
 from tractwise.tokens.missing import regular_covariance
 

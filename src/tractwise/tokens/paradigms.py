@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tractwise.tokens.arrays import rows_of_each
+from tractwise.indexing import rows_of_each
 from tractwise.tokens.calibration import softmax
 
 Paradigm = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tractwise.indexing import rows_of_each
 from tractwise.speakers.space import SpeakerSpace
 from tractwise.speakers.statistics import Statistics
 from tractwise.speakers.student import student_weight
-from tractwise.tokens.arrays import TokenArrays, rows_of_each
+from tractwise.tokens.arrays import TokenArrays
 from tractwise.tokens.gibbs import TOKEN_DEGREES_OF_FREEDOM
 
 USUAL_HABIT_SHARE = 0.5  # about what repeated word lists show; it stands where no speaker repeats a class

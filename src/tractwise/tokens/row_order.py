@@ -10,7 +10,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from tractwise.tokens.arrays import TokenArrays, rows_of_each
+from tractwise.indexing import rows_of_each
+from tractwise.tokens.arrays import TokenArrays
 
 _SORTED_FEATURES = 3  # tokens are sorted by this many features, and any ties by a hash of all that is known of them
 

@@ -9,9 +9,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from tractwise.indexing import rows_of_each
 from tractwise.parallel import parallel_map
 from tractwise.tokens import beam_search
-from tractwise.tokens.arrays import SpeakerTokens, TokenArrays, rows_of_each
+from tractwise.tokens.arrays import SpeakerTokens, TokenArrays
 from tractwise.tokens.calibration import softmax
 from tractwise.tokens.context import ContextEffects
 from tractwise.tokens.external_classifiers import CalibratedClassifier

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tractwise.indexing import rows_of_each
 from tractwise.speakers.space import scatter_of, smooth_variances
-from tractwise.tokens.arrays import SpeakerTokens, TokenArrays, rows_of_each
+from tractwise.tokens.arrays import SpeakerTokens, TokenArrays
 from tractwise.tokens.calibration import HELD_OUT_TOKENS, best_scale, held_out_masks, log_losses
 from tractwise.tokens.normaliser import FEW_FEATURES
 from tractwise.tokens.robust_fit import USUAL_HABIT_SHARE, RobustFit, fit_one_round

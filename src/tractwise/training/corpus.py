@@ -28,7 +28,7 @@ def training_corpus(corpora: Iterable[Corpus]) -> Corpus:
         readers_problems += corpus.problems
         already_listed = {problem.recording for problem in corpus.problems}
         for utterance in corpus.utterances:
-            if utterance.text or utterance.phone_text:
+            if utterance.is_transcribed:
                 pieces, problems = _usable_pieces(utterance)
                 utterances += [_renamed(piece, prefix=f"{number}/") for piece in pieces]
                 new_problems += problems

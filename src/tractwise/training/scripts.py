@@ -10,7 +10,8 @@ from tractwise.errors import TractwiseError
 from tractwise.hmm.hmnet import PLACEHOLDER
 from tractwise.labelling.script import Item, Script, ScriptWriter, place_of
 from tractwise.labelling.vocabulary import unknown_share, vocabulary_problems
-from tractwise.language.marks import Word, WordKind
+from tractwise.language.marks import WordKind
+from tractwise.language.words import unclear
 from tractwise.problem_kinds import ProblemKind
 
 _DOUBTS = {Flag.UNSURE_WORD, Flag.OVERLAPPED}
@@ -51,7 +52,7 @@ def without_doubts(script: Script, writer: ScriptWriter) -> Script:
         if not word.optional and _DOUBTS.isdisjoint(word.flags):
             items.append(item)
         elif not items or items[-1].word.kind is not WordKind.UNCLEAR:
-            items.append(writer.item(Word(word.spelling, WordKind.UNCLEAR, (), word.place)))
+            items.append(writer.item(unclear(word.spelling, word.place)))
     return Script(items, script.has_words)
 
 

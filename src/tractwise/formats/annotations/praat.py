@@ -6,7 +6,7 @@ from tractwise.corpus.records import Interval, Tier
 from tractwise.errors import TractwiseError
 from tractwise.formats.annotations.record import Annotation, Remark
 from tractwise.formats.audio import read_header
-from tractwise.formats.textgrid import TextGrid, read_textgrid_with_span
+from tractwise.formats.textgrid import TextGrid, read_textgrid
 from tractwise.problem_kinds import ProblemKind
 
 _SMALLEST_SHIFT_S = 0.002  # less is rounding
@@ -15,7 +15,7 @@ _LENGTH_TOLERANCE_S = 0.1  # compressed audio is padded by up to this much
 
 def read_praat(path: Path, audio: Path) -> Annotation:
     """Read a TextGrid's tiers, with times that count from the start of the audio."""
-    grid = read_textgrid_with_span(path)
+    grid = read_textgrid(path)
     if not _keeps_times_of_longer_sound(grid, audio):
         return Annotation(tuple(grid.tiers))
     detail = (
